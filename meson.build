@@ -13,6 +13,7 @@ xsimd_dep = dependency('xsimd', include_type: 'system')
 library_deps = [
   fmt_dep,
   dependency('threads'),
+  dependency('dl'),
   dependency('nlohmann_json', include_type: 'system'),
   dependency('libxxhash', include_type: 'system'),
   dependency('zlib', include_type: 'system'),
@@ -33,6 +34,7 @@ kernel_objects = []
 subdir('lib/core')
 subdir('ops')
 subdir('autograd')
+subdir('lib/interop')
 subdir('lib/track')
 subdir('lib/nn')
 subdir('lib/optim')

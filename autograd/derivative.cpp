@@ -15,9 +15,13 @@ void define(const Op& op, Partial first, Partial second, Partial third) {
 
 void define_derivatives() {
   [[maybe_unused]] static const bool defined = [] {
+    define_arrangement_derivatives();
     define_elementwise_derivatives();
-    define_reduction_derivatives();
-    define_layout_derivatives();
+    define_fft_derivatives();
+    define_indexing_derivatives();
+    define_linalg_derivatives();
+    define_products_derivatives();
+    define_statistics_derivatives();
     define_layer_derivatives();
     define_custom_derivatives();
     return true;

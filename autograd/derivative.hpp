@@ -34,7 +34,8 @@ inline constexpr std::uint8_t nothing = 0, first = 1, second = 2, third = 4, res
 }  // namespace keep
 
 /// From the gradient `g` for the op's result, the gradient for one input. The tape sums it back over
-/// broadcast axes and converts it to the input's dtype.
+/// broadcast axes and converts it to the input's dtype, taking the real part for a real input. For complex
+/// numbers it is `g` times the conjugate of the derivative.
 using Formula = Tensor (*)(Tensor g, const Step& step);
 
 /// A Formula from an expression in `g` and the step `s`.
@@ -51,8 +52,8 @@ struct Partial {
   Formula fused = nullptr;
 };
 
-/// For an op with any number of inputs or results, which keeps none of them: sets the gradients for all the
-/// inputs from those for all the results, which are zeros where nothing flowed.
+/// For an op with any number of inputs or results: sets the gradients for all the inputs from those for all
+/// the results, which are zeros where nothing flowed, and undefined for integer results.
 using JointFormula = void (*)(std::span<Tensor> for_inputs, std::span<Tensor> for_results, const Step& step);
 
 inline constexpr std::size_t most_partials = 3;
@@ -61,6 +62,8 @@ struct Derivative {
   /// By input. With these, only the first result is differentiable.
   std::array<Partial, most_partials> partials = {};
   JointFormula joint = nullptr;
+  /// What `joint` needs: all the inputs, all the results.
+  bool keeps_inputs = false, keeps_results = false;
   /// Why an input that a tape can follow has no formula.
   const char* refusal = nullptr;
 };
@@ -70,9 +73,13 @@ void define(const Op& op, Partial first, Partial second = {}, Partial third = {}
 
 /// Gives every op its derivative, the first time it is called.
 void define_derivatives();
+void define_arrangement_derivatives();
 void define_elementwise_derivatives();
-void define_reduction_derivatives();
-void define_layout_derivatives();
+void define_fft_derivatives();
+void define_indexing_derivatives();
+void define_linalg_derivatives();
+void define_products_derivatives();
+void define_statistics_derivatives();
 void define_layer_derivatives();
 void define_custom_derivatives();
 

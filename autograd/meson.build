@@ -4,11 +4,9 @@ sources += files(
   'gradients.cpp',
   'recorder.cpp',
   'records.cpp',
-  'rules/elementwise.cpp',
-  'rules/layers.cpp',
-  'rules/layout.cpp',
-  'rules/reduction.cpp',
   'sweep.cpp',
   'tape.cpp',
   'transforms.cpp',
 )
+
+subdir('rules')

@@ -59,6 +59,9 @@ void Recorder::observe(Call& call, Continuation proceed, Edges& inputs) {
   for (std::size_t i = 0; i < std::min(inputs.size(), most_partials); ++i) {
     if ((kept & (keep::first << i)) != 0) inputs[i].saved = *call.inputs[i];
   }
+  if (followed && derivative != nullptr && derivative->keeps_inputs) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].saved = *call.inputs[i];
+  }
   proceed(call);
   if (followed && is_inexact(impl(call.outputs[0]).dtype)) record(call, inputs, kept);
 }
@@ -74,9 +77,12 @@ void Recorder::record(const Call& call, Edges& inputs, std::uint8_t kept) {
   };
   for (Edge& input : inputs) add_edge(std::move(input));
   const bool all_differentiable = call.op.derivative == nullptr || call.op.derivative->joint != nullptr;
+  const bool all_kept = call.op.derivative != nullptr && call.op.derivative->keeps_results;
   for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-    add_edge({i == 0 || all_differentiable ? records->add_slot(impl(call.outputs[i])) : no_slot,
-              i < 2 && (kept & (keep::result << i)) != 0 ? call.outputs[i] : Tensor()});
+    const TensorImpl& output = impl(call.outputs[i]);
+    add_edge(
+        {i == 0 || (all_differentiable && is_inexact(output.dtype)) ? records->add_slot(output) : no_slot,
+         all_kept || (i < 2 && (kept & (keep::result << i)) != 0) ? call.outputs[i] : Tensor()});
   }
   if (call.op.derivative == nullptr || call.op.derivative->refusal != nullptr) records->may_refuse = true;
   records->add_record(call.op, inputs.size(), call.outputs.size(), call.attributes);

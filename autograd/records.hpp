@@ -47,7 +47,6 @@ struct Records {
     slots.push_back({lengths.size(), static_cast<std::uint8_t>(shape.size()), dtype, device});
     for (const std::int64_t length : shape) lengths.push_back(length);
     slot_of.insert(id, slot);
-    if (is_complex(dtype)) may_refuse = true;
     return slot;
   }
   SlotIndex add_slot(const TensorImpl& x) { return add_slot(x.id, x.shape, x.dtype, x.device); }

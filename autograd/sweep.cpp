@@ -67,10 +67,6 @@ void Sweep::require_derivative(const Record& record, std::size_t input) const {
                         derivative != nullptr && derivative->refusal != nullptr ? derivative->refusal
                                                                                 : "it has no derivative");
   }
-  for (const Edge* edge : {&records_.inputs(record)[input], records_.outputs(record).data()}) {
-    const DType dtype = records_.slots[edge->slot].dtype;
-    if (is_complex(dtype)) fail<GradientError>(record.op->name, "it has no derivative for {}", dtype);
-  }
 }
 
 Tensor Sweep::take(SlotIndex slot) {
@@ -82,7 +78,9 @@ Tensor Sweep::take(SlotIndex slot) {
 void Sweep::give(SlotIndex slot, Tensor&& gradient) {
   if (!records_.has_shape(slot, impl(gradient).shape)) gradient = sum_to(gradient, records_.shape(slot));
   const DType dtype = records_.slots[slot].dtype;
-  if (impl(gradient).dtype != dtype) gradient = gradient.to(dtype);
+  if (impl(gradient).dtype != dtype) {
+    gradient = (is_complex(dtype) ? std::move(gradient) : real(std::move(gradient))).to(dtype);
+  }
   Tensor& sum = gradients_[slot];
   if (!sum.defined()) {
     sum = std::move(gradient);
@@ -111,7 +109,11 @@ void Sweep::apply_partials(const Record& record, bool fuse) {
 void Sweep::apply_joint(const Record& record) {
   PooledVector<Tensor> for_results;
   for (const Edge& output : records_.outputs(record)) {
-    for_results.push_back(has(output.slot, reached) ? take(output.slot) : zeros_for(records_, output.slot));
+    if (output.slot == no_slot) {
+      for_results.emplace_back();
+    } else {
+      for_results.push_back(has(output.slot, reached) ? take(output.slot) : zeros_for(records_, output.slot));
+    }
   }
   const std::span<const Edge> inputs = records_.inputs(record);
   PooledVector<Tensor> for_inputs(inputs.size());

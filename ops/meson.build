@@ -1,18 +1,17 @@
 sources += files(
   'convolution.cpp',
-  'creation.cpp',
-  'elementwise.cpp',
-  'indexing.cpp',
-  'joining.cpp',
-  'matmul.cpp',
   'operands.cpp',
   'pooling.cpp',
-  'random.cpp',
-  'reduction.cpp',
   'sliding.cpp',
-  'softmax.cpp',
   'update.cpp',
-  'views.cpp',
 )
 
+subdir('arrangement')
+subdir('elementwise')
+subdir('fft')
+subdir('indexing')
+subdir('linalg')
+subdir('products')
+subdir('random')
+subdir('statistics')
 subdir('cpu')

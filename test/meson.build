@@ -9,7 +9,9 @@ test_args = ['-DREEL_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
 
 subdir('core')
 subdir('ops')
+subdir('table')
 subdir('autograd')
+subdir('interop')
 subdir('nn')
 subdir('optim')
 subdir('io')

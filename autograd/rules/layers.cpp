@@ -1,4 +1,4 @@
-// Derivatives of matrix products, convolution, pooling and softmax.
+// Derivatives of convolution, pooling and softmax.
 #include <utility>
 
 #include "autograd/derivative.hpp"
@@ -6,20 +6,11 @@
 #include "reel/ops/creation.hpp"
 #include "reel/ops/elementwise.hpp"
 #include "reel/ops/manipulation.hpp"
-#include "reel/ops/matmul.hpp"
 #include "reel/ops/reduction.hpp"
 #include "reel/ops/softmax.hpp"
 
 namespace reel::detail {
 namespace {
-
-void define_products() {
-  using namespace keep;
-  define(op::matmul, {second, REEL_FORMULA(matmul(g, matrix_transpose(s.input(1))))},
-         {first, REEL_FORMULA(matmul(matrix_transpose(s.input(0)), g))});
-  define(op::linear, {second, REEL_FORMULA(matmul(g, s.input(1)))},
-         {first, REEL_FORMULA(matmul(matrix_transpose(std::move(g)), s.input(0)))}, {nothing, pass_on});
-}
 
 Tensor sum_by_channel(const Tensor& g) {
   Axes others(0);
@@ -67,7 +58,6 @@ void define_softmax() {
 }  // namespace
 
 void define_layer_derivatives() {
-  define_products();
   define_convolutions();
   define_pooling();
   define_softmax();

@@ -51,6 +51,12 @@ class REEL_API GradientError : public Error {
   using Error::Error;
 };
 
+/// A matrix that is singular or not positive definite, or a factorisation that does not converge.
+class REEL_API LinalgError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A file that cannot be read or written, or whose content is damaged.
 class REEL_API IoError : public Error {
  public:

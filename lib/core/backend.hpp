@@ -12,12 +12,13 @@
 
 namespace reel {
 struct AdamCoefficients;
-namespace random {
-struct State;
-}  // namespace random
 }  // namespace reel
 
 namespace reel::detail {
+
+class IndexingKernels;
+class SamplingKernels;
+class SequenceKernels;
 
 /// Enumerated in ops/functors/catalog.hpp, beside the functors.
 enum class MapKind : std::uint8_t;
@@ -50,18 +51,6 @@ enum class RowKind : std::uint8_t {
   cross_entropy,          // operands: logits, labels; one result per row
   cross_entropy_gradient  // operands: logits, labels, one factor per row
 };
-
-struct Distribution {
-  enum class Kind : std::uint8_t { uniform, normal, integers };
-  Kind kind = Kind::uniform;
-  std::int64_t low = 0, high = 0;
-};
-
-/// How many elements one Philox block yields.
-constexpr std::int64_t draws_per_block(DType dtype) {
-  if (dtype == int64) return 1;
-  return dtype == float64 ? 2 : 4;
-}
 
 struct AdamTensors {
   const TensorImpl *weight, *m, *v;
@@ -101,16 +90,10 @@ class Backend {
   virtual void pool(PoolKind kind, const Window& window, const TensorImpl& result, const TensorImpl& x,
                     const TensorImpl* positions) = 0;
 
-  /// Contiguous `result`, read as [outer, count, inner], = contiguous `x` [outer, length, inner] at the
-  /// `count` contiguous int64 `indices`, which lie in [-length, length).
-  virtual void gather(const TensorImpl& result, const TensorImpl& x, const TensorImpl& indices) = 0;
-  /// The transpose of gather: adds `values` into `result`, in the order of the indices. The dtype is
-  /// floating or complex, and has over 16 bits.
-  virtual void scatter_add(const TensorImpl& result, const TensorImpl& values, const TensorImpl& indices) = 0;
-
-  /// Fills the contiguous `result` from the blocks that follow `state`.
-  virtual void random(const Distribution& distribution, const TensorImpl& result,
-                      const random::State& state) = 0;
+  // The larger families have their own headers, in kernels/.
+  virtual const IndexingKernels& indexing() = 0;
+  virtual const SequenceKernels& sequences() = 0;
+  virtual const SamplingKernels& sampling() = 0;
 
   /// Along the last axis of contiguous float32 or float64 tensors. `result` may be the first operand.
   virtual void normalize_rows(RowKind kind, const TensorImpl& result, Operands operands) = 0;

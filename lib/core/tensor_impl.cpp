@@ -136,6 +136,13 @@ Tensor new_adopted(const Shape& shape, DType dtype, void* data, std::shared_ptr<
   return tensor;
 }
 
+Tensor new_borrowed(const Shape& shape, const Shape& strides, DType dtype, const void* data,
+                    std::shared_ptr<void> owner) {
+  const Tensor root = new_adopted(shape, dtype, const_cast<void*>(data), std::move(owner));
+  impl(root).storage = TensorImpl::Storage::borrowed;
+  return new_view(impl(root), shape, strides);
+}
+
 Tensor new_view(const TensorImpl& source, const Shape& shape, const Shape& strides, std::int64_t offset) {
   Tensor view = new_view_header(source, shape, strides, product(shape));
   TensorImpl& header = impl(view);

@@ -17,7 +17,8 @@ struct alignas(host_alignment) TensorImpl {
     embedded,   // follows the header, in its allocation
     allocated,  // from the device's allocator
     view,       // belongs to `base`
-    adopted     // kept alive by `owner`
+    adopted,    // kept alive by `owner`
+    borrowed    // the same, but never written; only views of it are handed out
   };
 
   std::atomic<std::int32_t> references{1};
@@ -77,6 +78,9 @@ Tensor new_tensor(const Shape& shape, const Shape& strides, DType dtype, Device 
 Tensor new_tensor_like(const TensorImpl& model, DType dtype);
 /// Contiguous host memory at `data`, which nothing else refers to.
 Tensor new_adopted(const Shape& shape, DType dtype, void* data, std::shared_ptr<void> owner);
+/// A user's host memory, which no op writes or reuses. `data` is the first element; `owner` may be empty.
+Tensor new_borrowed(const Shape& shape, const Shape& strides, DType dtype, const void* data,
+                    std::shared_ptr<void> owner);
 /// `offset` is in elements, from the first of `source`.
 Tensor new_view(const TensorImpl& source, const Shape& shape, const Shape& strides, std::int64_t offset = 0);
 /// The elements of the contiguous `source` in another shape.
@@ -98,8 +102,9 @@ bool has_strides(const TensorImpl& tensor, const Shape& strides);
 /// not reused, as the result would keep the whole buffer alive.
 inline bool is_exclusive(const TensorImpl& tensor) {
   if (tensor.references.load(std::memory_order_acquire) != 1 || !tensor.dense) return false;
-  return tensor.base == nullptr || (tensor.base->references.load(std::memory_order_acquire) == 1 &&
-                                    tensor.size >= tensor.base->size / 2);
+  return tensor.base == nullptr ||
+         (tensor.base->references.load(std::memory_order_acquire) == 1 &&
+          tensor.size >= tensor.base->size / 2 && tensor.base->storage != TensorImpl::Storage::borrowed);
 }
 
 }  // namespace reel::detail

@@ -27,10 +27,9 @@ class CpuBackend final : public Backend {
                 const TensorImpl& output, const TensorImpl* bias) override;
   void pool(PoolKind kind, const Window& window, const TensorImpl& result, const TensorImpl& x,
             const TensorImpl* positions) override;
-  void gather(const TensorImpl& result, const TensorImpl& x, const TensorImpl& indices) override;
-  void scatter_add(const TensorImpl& result, const TensorImpl& values, const TensorImpl& indices) override;
-  void random(const Distribution& distribution, const TensorImpl& result,
-              const random::State& state) override;
+  const IndexingKernels& indexing() override;
+  const SequenceKernels& sequences() override;
+  const SamplingKernels& sampling() override;
   void normalize_rows(RowKind kind, const TensorImpl& result, Operands operands) override;
   void adam(const AdamCoefficients& coefficients, AdamTensors after, AdamTensors before,
             const TensorImpl& gradient) override;

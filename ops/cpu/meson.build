@@ -2,17 +2,19 @@ sources += files(
   'convolution.cpp',
   'copy.cpp',
   'cpu_backend.cpp',
-  'gather.cpp',
   'gemm.cpp',
   'isa.cpp',
   'loop_plan.cpp',
   'map.cpp',
   'pooling.cpp',
-  'random.cpp',
   'reduce.cpp',
   'rows.cpp',
   'update.cpp',
 )
+
+subdir('indexing')
+subdir('sampling')
+subdir('sequences')
 
 # The same sources are compiled once for each instruction set.
 variant_flags = {'baseline': []}

@@ -5,11 +5,12 @@
 #include <cstdint>
 
 #include "ops/functors/binary.hpp"
+#include "ops/functors/complex.hpp"
 #include "ops/functors/gradient.hpp"
 #include "ops/functors/unary.hpp"
 
 /// Calls `X(op_name, Functor)` for each.
-#define REEL_MAPS(X) REEL_UNARY_MAPS(X) REEL_BINARY_MAPS(X) REEL_GRADIENT_MAPS(X)
+#define REEL_MAPS(X) REEL_UNARY_MAPS(X) REEL_BINARY_MAPS(X) REEL_COMPLEX_MAPS(X) REEL_GRADIENT_MAPS(X)
 
 namespace reel::detail {
 

@@ -248,8 +248,6 @@ TEST_CASE("an op with no derivative throws, but only if it is in the way", "[tap
   const Tensor x = tensor(2.0);
   GradientTape tape;
   tape.watch(x);
-  const Tensor through_complex = abs(x * std::complex(0.0, 1.0));
-  CHECK_ERROR(GradientError, tape.gradient(through_complex, x), "abs", "no derivative", "complex64");
   CHECK(same(tape.gradient(x * 3, x), 3));
 }
 

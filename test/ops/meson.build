@@ -1,9 +1,13 @@
 test_sources += files(
   'convolution_test.cpp',
-  'elementwise_test.cpp',
-  'manipulation_test.cpp',
-  'matmul_test.cpp',
-  'random_test.cpp',
-  'reduction_test.cpp',
   'update_test.cpp',
 )
+
+subdir('arrangement')
+subdir('elementwise')
+subdir('fft')
+subdir('indexing')
+subdir('linalg')
+subdir('products')
+subdir('random')
+subdir('statistics')

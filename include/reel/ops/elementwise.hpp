@@ -24,6 +24,11 @@ REEL_API Tensor tanh(Tensor x);
 REEL_API Tensor erf(Tensor x);
 REEL_API Tensor erfc(Tensor x);
 
+/// For a real argument these are `x` itself, zeros and `x` itself.
+REEL_API Tensor real(Tensor x);
+REEL_API Tensor imag(Tensor x);
+REEL_API Tensor conj(Tensor x);
+
 REEL_API Tensor sigmoid(Tensor x);
 REEL_API Tensor log_sigmoid(Tensor x);
 /// Keeps NaN. The gradient at 0 is 0.

@@ -7,6 +7,7 @@
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"
 #include "ops/operands.hpp"
+#include "reel/ops/creation.hpp"
 #include "reel/ops/reduction.hpp"
 
 namespace reel {
@@ -183,6 +184,16 @@ const Op& op::map(MapKind kind) { return map_ops[static_cast<std::size_t>(kind)]
 #define REEL_DEFINE_UNARY(name, Functor) \
   Tensor name(Tensor x) { return unary(MapKind::name, std::move(x)); }
 REEL_UNARY_MAPS(REEL_DEFINE_UNARY)
+
+Tensor real(Tensor x) {
+  return is_complex(checked("real", x).dtype) ? unary(MapKind::real, std::move(x)) : x;
+}
+Tensor conj(Tensor x) {
+  return is_complex(checked("conj", x).dtype) ? unary(MapKind::conj, std::move(x)) : x;
+}
+Tensor imag(Tensor x) {
+  return is_complex(checked("imag", x).dtype) ? unary(MapKind::imag, std::move(x)) : zeros_like(x);
+}
 
 Tensor operator-(Tensor x) { return unary(MapKind::negative, std::move(x)); }
 

@@ -35,15 +35,11 @@ void stack_parts(std::span<Tensor> for_inputs, std::span<Tensor> for_results, co
 
 }  // namespace
 
-void define_layout_derivatives() {
+void define_arrangement_derivatives() {
   using namespace keep;
   for (const Op* op : {&op::alias, &op::contiguous, &op::broadcast_to}) define(*op, {nothing, pass_on});
   define(op::reshape, {nothing, REEL_FORMULA(reshape(std::move(g), s.input_shape(0)))});
   define(op::transpose, {nothing, transpose_back});
-  define(op::slice, {nothing, REEL_FORMULA(run(op::unslice, s.attributes(), std::move(g)))});
-  define(op::unslice, {nothing, REEL_FORMULA(run(op::slice, s.attributes(), std::move(g)))});
-  define(op::take, {second, REEL_FORMULA(run(op::scatter_add, s.attributes(), std::move(g), s.input(1)))});
-  define(op::scatter_add, {second, REEL_FORMULA(run(op::take, s.attributes(), std::move(g), s.input(1)))});
   define_specially(op::concat, {.joint = split_among_parts});
   define_specially(op::unstack, {.joint = stack_parts});
 }

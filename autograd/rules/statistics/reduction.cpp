@@ -67,7 +67,7 @@ Tensor prod_gradient(Tensor g, const Step& s) {
 
 }  // namespace
 
-void define_reduction_derivatives() {
+void define_statistics_derivatives() {
   using namespace keep;
   define(op::sum, {nothing, REEL_FORMULA(broadcast_to(with_kept_axes(std::move(g), s), s.input_shape(0)))});
   define(op::prod, {first, prod_gradient});

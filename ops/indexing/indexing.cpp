@@ -5,6 +5,7 @@
 
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
+#include "lib/core/kernels/indexing.hpp"
 #include "ops/descriptions.hpp"
 #include "ops/operands.hpp"
 #include "reel/ops/elementwise.hpp"
@@ -96,8 +97,8 @@ void compute_take(Call& call, const Spec& spec) {
     return;
   }
   const Tensor table = materialize(call.input(0), spec.dtype);
-  call.backend().gather(result, impl(new_reshaped(impl(table), around_axis(table.shape(), axis))),
-                        impl(indices));
+  call.backend().indexing().gather(result, impl(new_reshaped(impl(table), around_axis(table.shape(), axis))),
+                                   impl(indices));
 }
 
 Spec describe_scatter_add(const Call& call, std::size_t /*output*/) {
@@ -112,8 +113,8 @@ void compute_scatter_add(Call& call, const Spec& spec) {
   const Tensor total = new_tensor(spec.shape, dtype, call.device);
   fill_with_zeros(impl(total));
   if (call.input(0).size != 0) {
-    call.backend().scatter_add(impl(new_reshaped(impl(total), around_axis(spec.shape, axis))),
-                               impl(materialize(call.input(0), dtype)), impl(indices));
+    call.backend().indexing().scatter_add(impl(new_reshaped(impl(total), around_axis(spec.shape, axis))),
+                                          impl(materialize(call.input(0), dtype)), impl(indices));
   }
   call.outputs[0] = materialize(impl(total), spec.dtype);
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "lib/core/parallel.hpp"
-#include "ops/cpu/cpu_backend.hpp"
+#include "ops/cpu/sampling/kernels.hpp"
 #include "ops/functors/philox.hpp"
 
 namespace reel::cpu {
@@ -32,8 +32,8 @@ int significant_bits(DType dtype) {
 
 }  // namespace
 
-void CpuBackend::random(const Distribution& distribution, const TensorImpl& result,
-                        const random::State& state) {
+void CpuSamplingKernels::random(const Distribution& distribution, const TensorImpl& result,
+                                const random::State& state) const {
   using functor::PhiloxBlock;
   if (distribution.kind == Distribution::Kind::integers) {
     const auto low = static_cast<std::uint64_t>(distribution.low);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "lib/core/fail.hpp"
+#include "lib/core/kernels/sampling.hpp"
 #include "lib/core/op.hpp"
 #include "ops/functors/philox.hpp"
 #include "reel/ops/manipulation.hpp"
@@ -30,7 +31,7 @@ Spec describe_draw(const Call& call, std::size_t /*output*/) {
 void compute_draw(Call& call, const Spec& spec) {
   const auto& draw = call.attributes.as<Draw>();
   const TensorImpl& result = call.allocate(spec);
-  if (result.size != 0) call.backend().random(draw.distribution, result, draw.state);
+  if (result.size != 0) call.backend().sampling().random(draw.distribution, result, draw.state);
 }
 
 /// Fisher and Yates's shuffle, on the host.

@@ -70,12 +70,14 @@ void define_elementwise_derivatives() {
   using M = MapKind;
 
   define_map(M::negative, {nothing, negate});
-  define_map(M::abs, {first, REEL_FORMULA(std::move(g) * sign(x(s)))});
+  define_map(M::abs, {first, REEL_FORMULA(std::move(g) * (is_complex(x(s).dtype())
+                                                              ? x(s) / where(x(s) == 0, 1, abs(x(s)))
+                                                              : sign(x(s))))});
   define_map(M::sign, {nothing, REEL_FORMULA(zeros_like(g))});
-  define_map(M::square, {first, REEL_FORMULA(std::move(g) * x(s) * 2)});
-  define_map(M::sqrt, {result, REEL_FORMULA(std::move(g) / y(s) * 0.5)});
-  define_map(M::exp, {result, REEL_FORMULA(std::move(g) * y(s))});
-  define_map(M::log, {first, REEL_FORMULA(std::move(g) / x(s))});
+  define_map(M::square, {first, REEL_FORMULA(std::move(g) * conj(x(s)) * 2)});
+  define_map(M::sqrt, {result, REEL_FORMULA(std::move(g) / conj(y(s)) * 0.5)});
+  define_map(M::exp, {result, REEL_FORMULA(std::move(g) * conj(y(s)))});
+  define_map(M::log, {first, REEL_FORMULA(std::move(g) / conj(x(s)))});
   define_map(M::sin, {first, REEL_FORMULA(std::move(g) * cos(x(s)))});
   define_map(M::cos, {first, REEL_FORMULA(std::move(g) * -sin(x(s)))});
   define_map(M::tanh,
@@ -89,12 +91,16 @@ void define_elementwise_derivatives() {
              {result, REEL_FORMULA(where(y(s) <= 0, 0, std::move(g))), fused_with_result<M::relu_gradient>});
   define_map(M::gelu, {first, REEL_FORMULA(std::move(g) * gelu_slope(x(s)))});
 
+  define_map(M::real, {nothing, pass_on});
+  define_map(M::imag, {nothing, REEL_FORMULA(std::move(g) * std::complex(0.0, 1.0))});
+  define_map(M::conj, {nothing, REEL_FORMULA(conj(std::move(g)))});
+
   define_map(M::add, {nothing, pass_on}, {nothing, pass_on});
   define_map(M::subtract, {nothing, pass_on}, {nothing, negate});
-  define_map(M::multiply, {second, REEL_FORMULA(std::move(g) * b(s))},
-             {first, REEL_FORMULA(std::move(g) * a(s))});
-  define_map(M::divide, {second, REEL_FORMULA(std::move(g) / b(s))},
-             {second | result, REEL_FORMULA(std::move(g) * -(y(s) / b(s)))});
+  define_map(M::multiply, {second, REEL_FORMULA(std::move(g) * conj(b(s)))},
+             {first, REEL_FORMULA(std::move(g) * conj(a(s)))});
+  define_map(M::divide, {second, REEL_FORMULA(std::move(g) / conj(b(s)))},
+             {second | result, REEL_FORMULA(std::move(g) * -conj(y(s) / b(s)))});
   define_map(M::pow, {first | second, pow_for_base}, {first | second | result, pow_for_exponent});
   define_extreme<true>(M::maximum);
   define_extreme<false>(M::minimum);

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "lib/core/parallel.hpp"
-#include "ops/cpu/cpu_backend.hpp"
+#include "ops/cpu/indexing/kernels.hpp"
 
 namespace reel::cpu {
 namespace {
@@ -14,7 +14,8 @@ std::int64_t position_at(const TensorImpl& indices, std::int64_t i, std::int64_t
 
 }  // namespace
 
-void CpuBackend::gather(const TensorImpl& result, const TensorImpl& x, const TensorImpl& indices) {
+void CpuIndexingKernels::gather(const TensorImpl& result, const TensorImpl& x,
+                                const TensorImpl& indices) const {
   const std::int64_t length = x.shape[1];
   const std::int64_t inner = x.shape[2];
   visit_dtype(x.dtype, [&]<class T>() {
@@ -37,7 +38,8 @@ void CpuBackend::gather(const TensorImpl& result, const TensorImpl& x, const Ten
 }
 
 // Tasks take different columns, so each element is summed in the order of the indices.
-void CpuBackend::scatter_add(const TensorImpl& result, const TensorImpl& values, const TensorImpl& indices) {
+void CpuIndexingKernels::scatter_add(const TensorImpl& result, const TensorImpl& values,
+                                     const TensorImpl& indices) const {
   constexpr std::int64_t band = 256;
   const std::int64_t length = result.shape[1];
   const std::int64_t inner = result.shape[2];

@@ -1,0 +1,5 @@
+sources += files(
+  'creation.cpp',
+  'joining.cpp',
+  'views.cpp',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'gather.cpp',
+  'kernels.cpp',
+)

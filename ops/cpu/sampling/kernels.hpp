@@ -1,0 +1,15 @@
+// The CPU's SamplingKernels.
+#pragma once
+
+#include "lib/core/kernels/sampling.hpp"
+#include "ops/cpu/cpu_backend.hpp"
+
+namespace reel::cpu {
+
+class CpuSamplingKernels final : public SamplingKernels {
+ public:
+  void random(const Distribution& distribution, const TensorImpl& result,
+              const random::State& state) const override;
+};
+
+}  // namespace reel::cpu

@@ -1,0 +1,4 @@
+sources += files(
+  'reduction.cpp',
+  'softmax.cpp',
+)

@@ -1,0 +1,3 @@
+test_sources += files(
+  'elementwise_test.cpp',
+)

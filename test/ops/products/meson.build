@@ -1,0 +1,3 @@
+test_sources += files(
+  'matmul_test.cpp',
+)

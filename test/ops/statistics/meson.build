@@ -1,0 +1,3 @@
+test_sources += files(
+  'reduction_test.cpp',
+)
