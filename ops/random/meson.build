@@ -1,3 +1,4 @@
 sources += files(
+  'generator.cpp',
   'random.cpp',
 )

@@ -1,6 +1,5 @@
 #include "reel/random.hpp"
 
-#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -8,6 +7,7 @@
 #include "lib/core/kernels/sampling.hpp"
 #include "lib/core/op.hpp"
 #include "ops/functors/philox.hpp"
+#include "ops/random/generator.hpp"
 #include "reel/ops/manipulation.hpp"
 
 namespace reel::random {
@@ -51,73 +51,53 @@ constinit const Op normal_op{"random::normal", describe_draw, compute_draw};
 constinit const Op integers_op{"random::integers", describe_draw, compute_draw};
 constinit const Op permutation_op{"random::permutation", describe_draw, compute_permutation};
 
-Tensor draw(const Op& op, State& state, const Distribution& distribution, const Shape& shape, DType dtype) {
-  const Draw attributes{distribution, state, count_elements(op.name, shape), dtype};
-  Tensor values = reshape(run_on(default_device(), op, Attributes::of(attributes)), shape);
-  state.position += static_cast<std::uint64_t>(divide_up(attributes.count, draws_per_block(dtype)));
+Tensor draw(const Op& op, Generator& state, const Distribution& distribution, const Shape& shape,
+            DType dtype) {
+  const std::int64_t count = count_elements(op.name, shape);
+  Tensor values;
+  draw_from(state, op.name, count, divide_up(count, draws_per_block(dtype)), [&](State start) {
+    values =
+        reshape(run_on(default_device(), op, Attributes::of(Draw{distribution, start, count, dtype})), shape);
+  });
   return values;
 }
 
-Tensor draw_floating(const Op& op, State& state, Distribution::Kind kind, const Shape& shape,
+Tensor draw_floating(const Op& op, Generator& state, Distribution::Kind kind, const Shape& shape,
                      std::optional<DType> asked) {
   const DType dtype = asked.value_or(default_dtype());
   if (!is_floating(dtype)) fail<DTypeError>(op.name, "the dtype must be floating, not {}", dtype);
   return draw(op, state, {.kind = kind}, shape, dtype);
 }
 
-// A stream of its own, so that the global generator does not repeat one made from the same seed.
-constexpr std::uint64_t global_stream = ~std::uint64_t{0};
-
-struct Global {
-  std::mutex mutex;
-  Generator generator{0, global_stream};
-};
-
-Global& global() {
-  static Global instance;
-  return instance;
-}
-
 }  // namespace
 
 Tensor Generator::uniform(const Shape& shape, std::optional<DType> dtype) {
-  return draw_floating(uniform_op, state_, Distribution::Kind::uniform, shape, dtype);
+  return draw_floating(uniform_op, *this, Distribution::Kind::uniform, shape, dtype);
 }
 
 Tensor Generator::normal(const Shape& shape, std::optional<DType> dtype) {
-  return draw_floating(normal_op, state_, Distribution::Kind::normal, shape, dtype);
+  return draw_floating(normal_op, *this, Distribution::Kind::normal, shape, dtype);
 }
 
 Tensor Generator::integers(std::int64_t low, std::int64_t high, const Shape& shape) {
   if (low >= high) fail<ValueError>(integers_op.name, "no integer is at least {} and below {}", low, high);
-  return draw(integers_op, state_, {Distribution::Kind::integers, low, high}, shape, int64);
+  return draw(integers_op, *this, {Distribution::Kind::integers, low, high}, shape, int64);
 }
 
-Tensor Generator::permutation(std::int64_t count) { return draw(permutation_op, state_, {}, {count}, int64); }
-
-void seed(std::uint64_t seed) {
-  const std::scoped_lock lock(global().mutex);
-  global().generator = Generator(seed, global_stream);
-}
+Tensor Generator::permutation(std::int64_t count) { return draw(permutation_op, *this, {}, {count}, int64); }
 
 Tensor uniform(const Shape& shape, std::optional<DType> dtype) {
-  const std::scoped_lock lock(global().mutex);
-  return global().generator.uniform(shape, dtype);
+  return global_generator().uniform(shape, dtype);
 }
 
 Tensor normal(const Shape& shape, std::optional<DType> dtype) {
-  const std::scoped_lock lock(global().mutex);
-  return global().generator.normal(shape, dtype);
+  return global_generator().normal(shape, dtype);
 }
 
 Tensor integers(std::int64_t low, std::int64_t high, const Shape& shape) {
-  const std::scoped_lock lock(global().mutex);
-  return global().generator.integers(low, high, shape);
+  return global_generator().integers(low, high, shape);
 }
 
-Tensor permutation(std::int64_t count) {
-  const std::scoped_lock lock(global().mutex);
-  return global().generator.permutation(count);
-}
+Tensor permutation(std::int64_t count) { return global_generator().permutation(count); }
 
 }  // namespace reel::random
