@@ -20,3 +20,6 @@ dependencies:
   # The tests
   - catch2
   - cmake
+  - xtensor
+  - dlpack
+  - liblapack

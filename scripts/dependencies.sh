@@ -15,6 +15,9 @@ library   zlib1g-dev          has_module zlib
 library   libxxhash-dev       has_module libxxhash >= 0.8
 programs  libcli11-dev        has_module CLI11 >= 2
 tests     catch2              has_module catch2 >= 2.13
+tests     libxtensor-dev      has_header xtensor/xarray.hpp xtensor/containers/xarray.hpp
+tests     libdlpack-dev       has_header dlpack/dlpack.h
+tests     liblapack3          has_lapack
 package   cmake               has_command cmake
 '
 
@@ -30,6 +33,15 @@ environment=$cache_dir/environment
 
 has_compiler() { "${cxx[@]}" -std=c++20 -E -include span -x c++ /dev/null &>/dev/null; }
 has_meson() { [[ $(meson --version 2>/dev/null) == [1-9]* ]]; }
+has_lapack() { [[ $("${cxx[@]}" -print-file-name=liblapack.so.3) == /* ]]; }
+# has_header PATH...: any one of them.
+has_header() {
+  local header
+  for header in "$@"; do
+    if "${cxx[@]}" -E -x c++ - &>/dev/null <<<"#if !__has_include(<$header>)"$'\n#error\n#endif'; then return; fi
+  done
+  return 1
+}
 has_module() { pkg-config --exists "$*" 2>/dev/null; }
 
 # missing_packages GROUP...: prints Debian's name for each that is absent or too old.
@@ -101,4 +113,12 @@ has_libtorch() { [[ -e $libtorch/lib/libtorch_cpu.so ]]; }
 require_libtorch() {
   has_libtorch || conda_create libtorch 'libtorch=*=cpu*' ||
     fail "could not install LibTorch, which needs micromamba, mamba or conda on PATH, and conda-forge in reach"
+}
+
+# Sets REEL_ORACLE_PYTHON, unless it is set, to a Python with PyTorch, NumPy and SciPy.
+require_oracle() {
+  [[ -z ${REEL_ORACLE_PYTHON-} ]] || return 0
+  export REEL_ORACLE_PYTHON=$cache_dir/oracle/bin/python
+  [[ -x $REEL_ORACLE_PYTHON ]] || conda_create oracle "$root/scripts/oracle/environment.yml" ||
+    fail "could not install PyTorch: put micromamba, mamba or conda on PATH, or set REEL_ORACLE_PYTHON"
 }

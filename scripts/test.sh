@@ -17,6 +17,10 @@ build test/reel-tests test/list-isas
 case $suite in
   default) selection=(--filter '~[.]') ;;
   large) selection=(--filter '[large]') ;;
+  oracle | record)
+    require_oracle
+    selection=(--filter "[$suite]")
+    ;;
   isa)
     isas=$("$build_dir/test/list-isas")
     selection=(--filter '[kernels]~[.]')
