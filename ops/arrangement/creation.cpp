@@ -29,6 +29,7 @@ void compute_fill(Call& call, const Spec& spec) {
 
 constinit const Op zeros_op{"zeros", describe_fill, compute_fill};
 constinit const Op ones_op{"ones", describe_fill, compute_fill};
+constinit const Op empty_op{"empty", describe_fill, compute_fill};
 constinit const Op full_op{"full", describe_fill, compute_fill};
 
 Tensor fill(const Op& op, const Shape& shape, const Scalar& value, DType dtype, Device device) {
@@ -39,7 +40,8 @@ Tensor fill(const Op& op, const Shape& shape, const Scalar& value, DType dtype, 
 Tensor fill_like(const char* name, const Op& op, const Tensor& x, const Scalar& value,
                  std::optional<DType> dtype) {
   const TensorImpl& model = checked(name, x);
-  return fill(op, model.shape, value, dtype.value_or(model.dtype), model.device);
+  const DType chosen = dtype.value_or(model.dtype);
+  return run_on(model.device, op, Attributes::of_shape(model.shape), new_number(name, value, chosen));
 }
 
 struct Progression {
@@ -132,6 +134,10 @@ Tensor ones(const Shape& shape, std::optional<DType> dtype) {
   return fill(ones_op, shape, 1, dtype.value_or(default_dtype()), default_device());
 }
 
+Tensor empty(const Shape& shape, std::optional<DType> dtype) {
+  return fill(empty_op, shape, 0, dtype.value_or(default_dtype()), default_device());
+}
+
 Tensor full(const Shape& shape, Scalar value, std::optional<DType> dtype) {
   return fill(full_op, shape, value, dtype.value_or(natural_dtype(value.dtype())), default_device());
 }
@@ -142,6 +148,10 @@ Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) {
 
 Tensor ones_like(const Tensor& x, std::optional<DType> dtype) {
   return fill_like("ones_like", ones_op, x, 1, dtype);
+}
+
+Tensor empty_like(const Tensor& x, std::optional<DType> dtype) {
+  return fill_like("empty_like", empty_op, x, 0, dtype);
 }
 
 Tensor full_like(const Tensor& x, Scalar value, std::optional<DType> dtype) {

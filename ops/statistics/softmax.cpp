@@ -61,7 +61,7 @@ constexpr Op row_op(const char* name, decltype(Op::describe) describe, RowKind k
   return {name, describe, compute_rows, static_cast<std::uint8_t>(kind)};
 }
 
-Tensor normalize(const Op& op, Tensor&& x, int axis) {
+Tensor normalize(const Op& op, Tensor&& x, std::int64_t axis) {
   const DType dtype = floating_dtype(op.name, checked(op.name, x).dtype);
   const bool is_last = resolve_axis(op.name, axis, x.shape()) + 1 == x.shape().size();
   Tensor rows = converted(std::move(x), compute_dtype(dtype));
@@ -77,9 +77,9 @@ constinit const Op op::cross_entropy = row_op("cross_entropy", describe_losses, 
 constinit const Op op::cross_entropy_gradient =
     row_op("cross_entropy_gradient", describe_like_input, RowKind::cross_entropy_gradient);
 
-Tensor softmax(Tensor x, int axis) { return normalize(op::softmax, std::move(x), axis); }
+Tensor softmax(Tensor x, Axis axis) { return normalize(op::softmax, std::move(x), axis.value); }
 
-Tensor log_softmax(Tensor x, int axis) { return normalize(op::log_softmax, std::move(x), axis); }
+Tensor log_softmax(Tensor x, Axis axis) { return normalize(op::log_softmax, std::move(x), axis.value); }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
   const char* name = op::cross_entropy.name;

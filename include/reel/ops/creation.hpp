@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "reel/api.hpp"
+#include "reel/axis.hpp"
 #include "reel/scalar.hpp"
 #include "reel/tensor.hpp"
 
@@ -21,17 +22,53 @@ REEL_API Tensor tensor(const Literal& values, std::optional<DType> dtype = {});
 
 REEL_API Tensor zeros(const Shape& shape, std::optional<DType> dtype = {});
 REEL_API Tensor ones(const Shape& shape, std::optional<DType> dtype = {});
+/// Zeros too: a tensor never shows stale memory. To fill one yourself, see from_writer().
+REEL_API Tensor empty(const Shape& shape, std::optional<DType> dtype = {});
 /// Filled with `value`, whose kind gives the dtype as in tensor().
 REEL_API Tensor full(const Shape& shape, Scalar value, std::optional<DType> dtype = {});
 
 /// With the shape, device and, unless told, dtype of `x`.
 REEL_API Tensor zeros_like(const Tensor& x, std::optional<DType> dtype = {});
 REEL_API Tensor ones_like(const Tensor& x, std::optional<DType> dtype = {});
+REEL_API Tensor empty_like(const Tensor& x, std::optional<DType> dtype = {});
 REEL_API Tensor full_like(const Tensor& x, Scalar value, std::optional<DType> dtype = {});
 
 /// From `start` (or 0) up to but not including `stop`; int64 if all arguments are integers.
 REEL_API Tensor arange(Scalar stop, std::optional<DType> dtype = {});
 REEL_API Tensor arange(Scalar start, Scalar stop, Scalar step = 1, std::optional<DType> dtype = {});
+
+struct LinspaceOptions {
+  /// Whether the last value is `stop`, and not one step short of it.
+  bool endpoint = true;
+  /// Floating or complex, as the ends are, unless told. An integer dtype rounds down.
+  std::optional<DType> dtype = {};
+};
+/// `count` evenly spaced values, computed in float64.
+REEL_API Tensor linspace(Scalar start, Scalar stop, Dim count, LinspaceOptions options = {});
+REEL_API Tensor linspace(Scalar start, Scalar stop, Dim count, DType dtype);
+
+struct LogspaceOptions {
+  bool endpoint = true;
+  double base = 10;
+  std::optional<DType> dtype = {};
+};
+/// The base to the powers `linspace(start, stop, count)`.
+REEL_API Tensor logspace(Scalar start, Scalar stop, Dim count, LogspaceOptions options = {});
+REEL_API Tensor logspace(Scalar start, Scalar stop, Dim count, DType dtype);
+
+/// A matrix with ones on one diagonal, and zeros elsewhere.
+REEL_API Tensor eye(Dim size, std::optional<DType> dtype = {});
+REEL_API Tensor eye(Dim rows, Dim columns, std::optional<DType> dtype = {});
+REEL_API Tensor eye(Dim rows, Dim columns, Diagonal offset, std::optional<DType> dtype = {});
+
+/// Adds a last axis of length `classes`, with a one at each index. The indices lie in [0, classes).
+REEL_API Tensor one_hot(const Tensor& indices, Dim classes, std::optional<DType> dtype = {});
+
+/// With `ij`, vector `i` runs along axis `i` of the grid. `xy` swaps the first two axes.
+enum class GridIndexing : std::uint8_t { xy, ij };
+/// Each vector's value at every point of the grid that they span, as views.
+REEL_API std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors,
+                                      GridIndexing indexing = GridIndexing::xy);
 
 /// Calls `write` once with the new tensor's memory, which it fills in row-major order and must not keep.
 /// Each bool_ element is a byte; any but 0 becomes 1.
