@@ -21,9 +21,10 @@ tests     liblapack3          has_lapack
 package   cmake               has_command cmake
 '
 
-# Tools that take no part in the build. Debian's package has the command's name; Debian 12 lacks ruff.
+# Tools that take no part in the build. Debian's package has the command's name; Debian 12 lacks ruff,
+# and clang-tidy 22, the first that passes over system headers, which makes it three times as fast.
 declare -A conda_package_of_tool=(
-  ['clang-format-19']='clang-format=19' ['clang-tidy-19']='clang-tools=19'
+  ['clang-format-19']='clang-format=19' ['clang-tidy-22']='clang-tools=22 clang-22'
   [shellcheck]=shellcheck [mypy]=mypy [ruff]=ruff
 )
 
@@ -95,7 +96,7 @@ require_tools() {
   local tool from_apt=() missing=()
   for tool in "$@"; do
     PATH=$PATH:$cache_dir/$tool/bin
-    if ! has_command "$tool" && [[ $tool != ruff ]]; then from_apt+=("$tool"); fi
+    if ! has_command "$tool" && [[ $tool != ruff && $tool != clang-tidy-22 ]]; then from_apt+=("$tool"); fi
   done
   if ((${#from_apt[@]})); then apt_install "${from_apt[@]}" || true; fi
   for tool in "$@"; do

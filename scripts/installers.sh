@@ -29,11 +29,13 @@ find_conda() {
   return 1
 }
 
-# conda_create NAME SOURCE: makes $cache_dir/NAME from a .yml file or from one conda-forge package.
+# conda_create NAME SOURCE: makes $cache_dir/NAME from a .yml file or from a list of conda-forge packages.
 conda_create() {
   local prefix=$cache_dir/$1 source=$2 conda
   conda=$(find_conda) || return 1
-  local arguments=(create --override-channels --channel conda-forge "$source")
+  local packages
+  read -ra packages <<<"$source"
+  local arguments=(create --override-channels --channel conda-forge "${packages[@]}")
   if [[ $source == *.yml ]]; then arguments=(env create --file "$source"); fi
   say "installing ${source#"$root/"} from conda-forge into $prefix"
   rm -rf "$prefix"

@@ -40,7 +40,7 @@ if ((${#python_files[@]})); then
 fi
 
 if ((${#cpp_files[@]})); then
-  require_tools clang-format-19 clang-tidy-19
+  require_tools clang-format-19 clang-tidy-22
   require library programs tests
   check clang-format clang-format-19 --dry-run --Werror "${cpp_files[@]}"
   check 'public headers' compile_headers_alone

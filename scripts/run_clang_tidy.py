@@ -22,7 +22,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CONFIGURATION = ROOT / ".clang-tidy"
 CLANG_TIDY = [
-    "clang-tidy-19",
+    "clang-tidy-22",
     "--quiet",
     # The flags are chosen for the build's compiler, which need not be Clang.
     "--extra-arg=-Wno-unknown-warning-option",
