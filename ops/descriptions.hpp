@@ -25,9 +25,9 @@ extern const Op transpose;              // the order, as a shape
 extern const Op unstack;                // the axis, as int64
 extern const Op concat;                 // a list of int64: the axis, then each part's length along it
 
-/// What basic indexing does with one axis.
+/// What indexing does with one axis. For `indexed`, see ops/indexing/descriptions.hpp.
 struct Cut {
-  enum class Kind : std::uint8_t { range, drop, insert };
+  enum class Kind : std::uint8_t { range, drop, insert, indexed };
   Kind kind;
   std::int64_t start, step, count;
   /// Of the axis before the cut.

@@ -13,8 +13,20 @@ class Tensor;
 
 /// Python's `start:stop:step`. An end given as `{}` is open.
 struct Slice {
-  Slice(std::optional<std::int64_t> from, std::optional<std::int64_t> to, std::int64_t stride = 1)
-      : start(from), stop(to), step(stride) {}
+  /// An integer, or none. A fraction or a bool does not compile.
+  struct End {
+    End() = default;
+    End(std::nullopt_t /*open*/) {}
+    template <class T, class = detail::IfInteger<T>>
+    End(T at) : position(detail::saturate(at)) {}
+    template <class T, class = detail::IfInteger<T>>
+    End(const std::optional<T>& at) {
+      if (at) position = detail::saturate(*at);
+    }
+    std::optional<std::int64_t> position;
+  };
+
+  Slice(End from, End to, Dim stride = 1) : start(from.position), stop(to.position), step(stride.value) {}
   std::optional<std::int64_t> start, stop;
   std::int64_t step;
 };

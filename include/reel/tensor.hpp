@@ -127,7 +127,7 @@ class REEL_API Tensor {
   /// The same for any dtype: size() * itemsize(dtype()) bytes.
   const void* bytes() const;
 
-  /// NumPy's indexing by integers, slices and integer tensors: `x(0, Slice(1, 3), colon, ids)`.
+  /// NumPy's indexing by integers, slices, integer tensors and masks: `x(0, Slice(1, 3), colon, ids)`.
   template <class... I,
             class = std::enable_if_t<(std::is_constructible<detail::Index, const I&>::value && ...)>>
   Tensor operator()(const I&... indices) const {

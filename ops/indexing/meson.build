@@ -1,3 +1,7 @@
 sources += files(
-  'indexing.cpp',
+  'nonzero.cpp',
+  'reading.cpp',
+  'selection.cpp',
+  'updates.cpp',
+  'writing.cpp',
 )

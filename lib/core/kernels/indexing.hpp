@@ -7,17 +7,46 @@
 
 namespace reel::detail {
 
+/// Some of a tensor's elements: element `i` lies `positions[i] * step` elements past `view[i]`.
+struct Picked {
+  /// Has the stride 0 along the axes where only the positions differ, and nowhere else if it is written.
+  const TensorImpl& view;
+  /// Contiguous int64, which broadcast to the view.
+  const TensorImpl& positions;
+  std::int64_t step;
+};
+
+enum class ScatterKind : std::uint8_t {
+  set,
+  add,
+  multiply,
+  min,
+  max,
+  exchange  // as set, but each value is replaced by what it overwrote; for contiguous int64 values
+};
+
 class IndexingKernels {
  public:
   virtual ~IndexingKernels() = default;
 
-  /// Contiguous `result`, read as [outer, count, inner], = contiguous `x` [outer, length, inner] at the
-  /// `count` contiguous int64 `indices`, which lie in [-length, length).
-  virtual void gather(const TensorImpl& result, const TensorImpl& x, const TensorImpl& indices) const = 0;
-  /// The transpose of gather: adds `values` into `result`, in the order of the indices. The dtype is
-  /// floating or complex, and has over 16 bits.
-  virtual void scatter_add(const TensorImpl& result, const TensorImpl& values,
-                           const TensorImpl& indices) const = 0;
+  /// `result` is contiguous.
+  virtual void gather(const TensorImpl& result, const Picked& from) const = 0;
+  /// Writes to one element take effect in row-major order. `values` broadcast to the view and have its dtype,
+  /// or for add perhaps half its precision. Only set takes 16-bit floats. Never throws.
+  virtual void scatter(ScatterKind kind, const Picked& to, const TensorImpl& values) const = 0;
+
+  // The indices and positions of the next four are contiguous int64.
+
+  /// Whether all lie in [0, length).
+  virtual bool all_below(const TensorImpl& indices, std::int64_t length) const = 0;
+  /// Adds `length` to the negative ones.
+  virtual void wrap(const TensorImpl& result, const TensorImpl& indices, std::int64_t length) const = 0;
+  /// Turns row-major positions in `shape` into offsets for `strides`.
+  virtual void restride(const TensorImpl& result, const TensorImpl& positions, const Shape& shape,
+                        const Shape& strides) const = 0;
+  /// Where the contiguous `mask` holds, in ascending order.
+  virtual void find_true(const TensorImpl& positions, const TensorImpl& mask) const = 0;
+  virtual std::int64_t count_true(const TensorImpl& mask) const = 0;
 };
 
 }  // namespace reel::detail

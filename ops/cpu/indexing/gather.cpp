@@ -1,65 +1,240 @@
-// Gathering and scattering by indices.
+// Gathering and scattering: one walk over the picked elements and a plain tensor, in either direction.
 #include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <utility>
 
 #include "lib/core/parallel.hpp"
 #include "ops/cpu/indexing/kernels.hpp"
+#include "ops/cpu/loop_plan.hpp"
+#include "reel/runtime.hpp"
 
 namespace reel::cpu {
 namespace {
 
-std::int64_t position_at(const TensorImpl& indices, std::int64_t i, std::int64_t length) {
-  const std::int64_t index = indices.as<std::int64_t>()[i];
-  return index < 0 ? index + length : index;
+/// `count` rows of `width` elements, with one position for each row. Steps are in elements.
+struct Strip {
+  void* picked = nullptr;
+  void* plain = nullptr;
+  const std::int64_t* positions = nullptr;
+  std::int64_t count = 1, picked_row = 0, plain_row = 0, positions_row = 0;
+  std::int64_t width = 1, picked_column = 0, plain_column = 0;
+  std::int64_t step = 0;
+  /// Of rows wider than 1, only those whose position falls to this owner are visited.
+  std::uint64_t owner = 0, owners = 1;
+
+  /// By a hash, so that positions that crowd together are still shared evenly.
+  bool owns(std::int64_t position) const {
+    return ((static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15U >> 32) * owners >> 32) == owner;
+  }
+};
+
+using StripKernel = void (*)(Strip strip);
+
+struct Read {
+  template <class T>
+  static void apply(const T& picked, T& plain) {
+    plain = picked;
+  }
+};
+
+struct Write {
+  template <class T>
+  static void apply(T& picked, const T& plain) {
+    picked = plain;
+  }
+};
+
+struct Exchange {
+  static void apply(std::int64_t& picked, std::int64_t& plain) { std::swap(picked, plain); }
+};
+
+template <class Functor>
+struct Combine {
+  template <class T, class Value>
+  static void apply(T& picked, const Value& plain) {
+    picked = Functor::apply(picked, static_cast<T>(plain));
+  }
+};
+
+template <class Action, class T, class Value>
+void walk_row(T* __restrict picked, Value* __restrict plain, const Strip& s) {
+  if (s.picked_column != 1 || s.plain_column != 1) {
+    for (std::int64_t j = 0; j < s.width; ++j)
+      Action::apply(picked[j * s.picked_column], plain[j * s.plain_column]);
+  } else if constexpr (std::is_same_v<Action, Read>) {
+    std::memcpy(plain, picked, s.width * sizeof(T));
+  } else {
+    for (std::int64_t j = 0; j < s.width; ++j) Action::apply(picked[j], plain[j]);
+  }
 }
+
+template <class Action, class T, class Value = T>
+void walk(const Strip s) {
+  auto* picked = static_cast<T*>(s.picked);
+  auto* plain = static_cast<Value*>(s.plain);
+  if (s.width == 1) {
+    for (std::int64_t i = 0; i < s.count; ++i)
+      Action::apply(picked[i * s.picked_row + s.positions[i * s.positions_row] * s.step],
+                    plain[i * s.plain_row]);
+    return;
+  }
+  for (std::int64_t i = 0; i < s.count; ++i) {
+    const std::int64_t position = s.positions[i * s.positions_row];
+    if (s.owns(position))
+      walk_row<Action>(picked + i * s.picked_row + position * s.step, plain + i * s.plain_row, s);
+  }
+}
+
+template <class Action>
+StripKernel moving_kernel(DType dtype) {
+  switch (itemsize(dtype)) {
+    case 1: return walk<Action, std::array<std::byte, 1>>;
+    case 2: return walk<Action, std::array<std::byte, 2>>;
+    case 4: return walk<Action, std::array<std::byte, 4>>;
+    case 8: return walk<Action, std::array<std::byte, 8>>;
+    default: return walk<Action, std::array<std::byte, 16>>;
+  }
+}
+
+template <class Functor>
+StripKernel combining_kernel(DType dtype) {
+  return visit_dtype(dtype, []<class T>() -> StripKernel {
+    if constexpr (HalfElement<T> || (ComplexElement<T> && !in_domain(complex64, Functor::domain))) {
+      return nullptr;
+    } else {
+      return walk<Combine<Functor>, T>;
+    }
+  });
+}
+
+StripKernel scatter_kernel(ScatterKind kind, DType target, DType values) {
+  using Add = Combine<functor::Add>;
+  if (target != values) {
+    return target == float64 ? walk<Add, double, float>
+                             : walk<Add, std::complex<double>, std::complex<float>>;
+  }
+  switch (kind) {
+    case ScatterKind::set: return moving_kernel<Write>(target);
+    case ScatterKind::add: return combining_kernel<functor::Add>(target);
+    case ScatterKind::multiply: return combining_kernel<functor::Multiply>(target);
+    case ScatterKind::min: return combining_kernel<functor::Minimum>(target);
+    case ScatterKind::max: return combining_kernel<functor::Maximum>(target);
+    default: return walk<Exchange, std::int64_t>;
+  }
+}
+
+/// The picked elements in row-major order, as rows that each have one position.
+class Walk {
+ public:
+  /// `order` has the view's shape and row-major strides; its elements are not read.
+  Walk(StripKernel kernel, const TensorImpl& order, const Picked& picked, const TensorImpl& plain)
+      : kernel_(kernel),
+        picked_(picked),
+        plain_(plain),
+        plan_(order, std::array{&picked.view, &plain, &picked.positions}),
+        rows_(order.size) {
+    // A longer row stays in the plan, where threads can share it.
+    constexpr std::int64_t longest_row = 4096;
+    model_.step = picked.step;
+    if (plan_.strides[0][in_positions] != 0) return;
+    model_.picked_column = plan_.strides[0][in_picked];
+    model_.plain_column = plan_.strides[0][in_plain];
+    if (plan_.ndim == 1 || plan_.lengths[0] > longest_row) {
+      runs_are_rows_ = true;
+      return;
+    }
+    model_.width = plan_.lengths[0];
+    rows_ /= model_.width;
+    --plan_.ndim;
+    std::copy_n(plan_.lengths.begin() + 1, plan_.ndim, plan_.lengths.begin());
+    std::copy_n(plan_.strides.begin() + 1, plan_.ndim, plan_.strides.begin());
+  }
+
+  void in_any_order() const {
+    parallel_for(rows_, grain_for(model_.width + 1),
+                 [&](std::int64_t begin, std::int64_t end) { visit(plan_, begin, end, {}, model_); });
+  }
+
+  /// Each picked element falls to one task, which visits it in order; so the tasks may follow the thread
+  /// count.
+  void in_order() const {
+    const std::int64_t size = rows_ * model_.width;
+    std::size_t axis = plan_.ndim;
+    while (axis > 0 && plan_.strides[axis - 1][in_picked] == 0) --axis;
+    if (size > task_elements && axis > 0) {
+      split_along(axis - 1);
+    } else if (size > task_elements && model_.width >= 16) {
+      split_by_position(std::min<std::int64_t>(num_threads(), divide_up(size, task_elements)));
+    } else {
+      visit(plan_, 0, rows_, {}, model_);
+    }
+  }
+
+ private:
+  static constexpr std::size_t in_picked = 1, in_plain = 2, in_positions = 3;
+
+  void split_along(std::size_t axis) const {
+    constexpr std::int64_t shortest_band = 256;  // so that tasks seldom share a cache line
+    const std::int64_t rows_each = rows_ / plan_.lengths[axis];
+    std::int64_t within = model_.width;
+    for (std::size_t inner = 0; inner < axis; ++inner) within *= plan_.lengths[inner];
+    const std::int64_t grain =
+        std::max(grain_for(rows_each * model_.width), divide_up(shortest_band, within));
+    parallel_for(plan_.lengths[axis], grain, [&](std::int64_t begin, std::int64_t end) {
+      LoopPlan part = plan_;
+      part.lengths[axis] = end - begin;
+      LoopPlan::Offsets start = plan_.strides[axis];
+      for (std::int64_t& offset : start) offset *= begin;
+      visit(part, 0, rows_each * (end - begin), start, model_);
+    });
+  }
+
+  void split_by_position(std::int64_t tasks) const {
+    run_tasks(tasks, [&](std::int64_t task) {
+      Strip share = model_;
+      share.owner = task;
+      share.owners = tasks;
+      visit(plan_, 0, rows_, {}, share);
+    });
+  }
+
+  void visit(const LoopPlan& plan, std::int64_t begin, std::int64_t end, const LoopPlan::Offsets& start,
+             Strip strip) const {
+    strip.picked_row = plan.strides[0][in_picked];
+    strip.plain_row = plan.strides[0][in_plain];
+    strip.positions_row = plan.strides[0][in_positions];
+    plan.for_each_run(begin, end, [&](const LoopPlan::Offsets& at, std::int64_t count) {
+      strip.picked = element_at(picked_.view, start[in_picked] + at[in_picked]);
+      strip.plain = element_at(plain_, start[in_plain] + at[in_plain]);
+      strip.positions = picked_.positions.as<std::int64_t>() + start[in_positions] + at[in_positions];
+      (runs_are_rows_ ? strip.width : strip.count) = count;
+      kernel_(strip);
+    });
+  }
+
+  StripKernel kernel_;
+  const Picked& picked_;
+  const TensorImpl& plain_;
+  LoopPlan plan_;
+  std::int64_t rows_;
+  Strip model_;
+  bool runs_are_rows_ = false;
+};
 
 }  // namespace
 
-void CpuIndexingKernels::gather(const TensorImpl& result, const TensorImpl& x,
-                                const TensorImpl& indices) const {
-  const std::int64_t length = x.shape[1];
-  const std::int64_t inner = x.shape[2];
-  visit_dtype(x.dtype, [&]<class T>() {
-    parallel_for(result.size / inner, grain_for(inner + 8), [&](std::int64_t begin, std::int64_t end) {
-      const T* table = x.as<T>() + begin / indices.size * length * inner;
-      for (std::int64_t row = begin, i = begin % indices.size; row < end; ++row) {
-        const T* from = table + position_at(indices, i, length) * inner;
-        if (inner == 1) {
-          result.as<T>()[row] = *from;
-        } else {
-          std::copy_n(from, inner, result.as<T>() + row * inner);
-        }
-        if (++i == indices.size) {
-          i = 0;
-          table += length * inner;
-        }
-      }
-    });
-  });
+void CpuIndexingKernels::gather(const TensorImpl& result, const Picked& from) const {
+  Walk(moving_kernel<Read>(result.dtype), result, from, result).in_any_order();
 }
 
-// Tasks take different columns, so each element is summed in the order of the indices.
-void CpuIndexingKernels::scatter_add(const TensorImpl& result, const TensorImpl& values,
-                                     const TensorImpl& indices) const {
-  constexpr std::int64_t band = 256;
-  const std::int64_t length = result.shape[1];
-  const std::int64_t inner = result.shape[2];
-  const std::int64_t bands = divide_up(inner, band);
-  visit_dtype(result.dtype, [&]<class T>() {
-    if constexpr (std::is_floating_point_v<T> || ComplexElement<T>) {
-      parallel_for(result.shape[0] * bands, grain_for(indices.size * std::min(inner, band)),
-                   [&](std::int64_t begin, std::int64_t end) {
-                     for (std::int64_t item = begin; item < end; ++item) {
-                       const std::int64_t left = item % bands * band;
-                       for (std::int64_t i = 0; i < indices.size; ++i) {
-                         T* to = result.as<T>() +
-                                 (item / bands * length + position_at(indices, i, length)) * inner + left;
-                         const T* from = values.as<T>() + (item / bands * indices.size + i) * inner + left;
-                         for (std::int64_t j = 0; j < std::min(band, inner - left); ++j) to[j] += from[j];
-                       }
-                     }
-                   });
-    }
-  });
+void CpuIndexingKernels::scatter(ScatterKind kind, const Picked& to, const TensorImpl& values) const {
+  TensorImpl order;
+  order.size = to.view.size;
+  order.shape = to.view.shape;
+  order.strides = contiguous_strides(to.view.shape);
+  Walk(scatter_kernel(kind, to.view.dtype, values.dtype), order, to, values).in_order();
 }
 
 }  // namespace reel::cpu

@@ -8,9 +8,15 @@ namespace reel::cpu {
 
 class CpuIndexingKernels final : public IndexingKernels {
  public:
-  void gather(const TensorImpl& result, const TensorImpl& x, const TensorImpl& indices) const override;
-  void scatter_add(const TensorImpl& result, const TensorImpl& values,
-                   const TensorImpl& indices) const override;
+  void gather(const TensorImpl& result, const Picked& from) const override;
+  void scatter(ScatterKind kind, const Picked& to, const TensorImpl& values) const override;
+
+  bool all_below(const TensorImpl& indices, std::int64_t length) const override;
+  void wrap(const TensorImpl& result, const TensorImpl& indices, std::int64_t length) const override;
+  void restride(const TensorImpl& result, const TensorImpl& positions, const Shape& shape,
+                const Shape& strides) const override;
+  void find_true(const TensorImpl& positions, const TensorImpl& mask) const override;
+  std::int64_t count_true(const TensorImpl& mask) const override;
 };
 
 }  // namespace reel::cpu

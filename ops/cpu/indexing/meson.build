@@ -1,4 +1,5 @@
 sources += files(
   'gather.cpp',
   'kernels.cpp',
+  'positions.cpp',
 )
