@@ -1,6 +1,7 @@
 sources += files(
   'creation.cpp',
   'diagonals.cpp',
+  'dtype_info.cpp',
   'grids.cpp',
   'joining.cpp',
   'padding.cpp',

@@ -1,4 +1,10 @@
 sources += files(
+  'histogram.cpp',
+  'interpolation.cpp',
   'reduction.cpp',
+  'scan.cpp',
+  'sets.cpp',
   'softmax.cpp',
+  'sorting.cpp',
+  'summaries.cpp',
 )

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
 #include "lib/core/observer.hpp"
 #include "ops/descriptions.hpp"
 #include "ops/operands.hpp"
+#include "ops/statistics/descriptions.hpp"
 #include "reel/ops/creation.hpp"
 #include "reel/ops/elementwise.hpp"
 #include "reel/ops/manipulation.hpp"
@@ -23,18 +25,6 @@ std::int64_t reduced_count(const Shape& shape, AxisMask axes) {
   std::int64_t count = 1;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) count *= has_axis(axes, axis) ? shape[axis] : 1;
   return count;
-}
-
-Shape reduced_shape(const Shape& shape, op::Reduction reduction) {
-  Shape result;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (!has_axis(reduction.axes, axis)) {
-      result.push_back(shape[axis]);
-    } else if (reduction.keepdims) {
-      result.push_back(1);
-    }
-  }
-  return result;
 }
 
 Spec describe_keeping_dtype(const Call& call, std::size_t /*output*/) {
@@ -101,22 +91,20 @@ Tensor position_of(const Op& op, const Tensor& x, std::optional<int> axis, bool 
   return reshape(reduce(op, flatten(x), 0, false), reduced_shape(x.shape(), everything));
 }
 
-/// In the compute dtype of `x`, whose dtype is inexact.
-Tensor sum_of_squared_deviations(const Tensor& x, const Axes& axes, bool keepdims) {
-  Tensor deviations = converted(x, compute_dtype(x.dtype()));
-  // The second pass removes the rounding error of a large mean.
-  for (int pass = 0; pass < 2; ++pass) deviations -= mean(deviations, axes, true);
-  if (is_complex(x.dtype())) deviations = abs(std::move(deviations));
-  return sum(square(std::move(deviations)), axes, keepdims);
-}
-
-Tensor inexact(const char* name, const Tensor& x) {
-  return is_inexact(checked(name, x).dtype) ? x : converted(x, default_dtype());
+/// Not by way of abs(), whose square would have no curvature at 0.
+Tensor squared_magnitude(Tensor x) {
+  return is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : square(std::move(x));
 }
 
 Tensor variance(const char* name, const Tensor& x, const Axes& axes, VarOptions options) {
-  const auto count = static_cast<double>(reduced_count(x.shape(), resolve(name, x, axes, false).axes));
-  return sum_of_squared_deviations(x, axes, options.keepdims) / std::max(count - options.correction, 0.0);
+  const AxisMask reduced = resolve(name, x, axes, false).axes;
+  const auto count = static_cast<double>(reduced_count(x.shape(), reduced));
+  return sum(squared_magnitude(deviations(x, axes)), axes, options.keepdims) /
+         std::max(count - options.correction, 0.0);
+}
+
+DType spread_dtype(const Tensor& x) {
+  return is_inexact(x.dtype()) ? real_dtype(x.dtype()) : default_dtype();
 }
 
 }  // namespace
@@ -125,6 +113,44 @@ constinit const Op op::sum = reduction_op("sum", describe_accumulation, ReduceKi
 constinit const Op op::prod = reduction_op("prod", describe_accumulation, ReduceKind::prod);
 constinit const Op op::min = reduction_op("min", describe_extreme, ReduceKind::min);
 constinit const Op op::max = reduction_op("max", describe_extreme, ReduceKind::max);
+
+Shape detail::reduced_shape(const Shape& shape, op::Reduction reduction) {
+  Shape result;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!has_axis(reduction.axes, axis)) {
+      result.push_back(shape[axis]);
+    } else if (reduction.keepdims) {
+      result.push_back(1);
+    }
+  }
+  return result;
+}
+
+std::vector<int> detail::reduced_last_order(std::size_t ndim, AxisMask axes) {
+  std::vector<int> order;
+  for (const bool reduced : {false, true}) {
+    for (std::size_t axis = 0; axis < ndim; ++axis) {
+      if (has_axis(axes, axis) == reduced) order.push_back(static_cast<int>(axis));
+    }
+  }
+  return order;
+}
+
+Tensor detail::with_reduced_axes_last(const Tensor& x, AxisMask axes) {
+  Shape rows = reduced_shape(x.shape(), {axes, false});
+  rows.push_back(reduced_count(x.shape(), axes));
+  return reshape(transpose(x, reduced_last_order(x.shape().size(), axes)), rows);
+}
+
+Tensor detail::deviations(const Tensor& x, const Axes& axes) {
+  const DType given = x.dtype();
+  // float32 would round the wider integers before their mean is taken away.
+  const DType floating = itemsize(given) > 2 ? float64 : default_dtype();
+  Tensor result = converted(x, compute_dtype(is_inexact(given) ? given : floating));
+  // The second pass removes the rounding error of a large mean.
+  for (int pass = 0; pass < 2; ++pass) result -= mean(result, axes, true);
+  return result;
+}
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) { return reduce(op::sum, x, axes, keepdims); }
 Tensor prod(const Tensor& x, const Axes& axes, bool keepdims) { return reduce(op::prod, x, axes, keepdims); }
@@ -135,6 +161,11 @@ Tensor any(const Tensor& x, const Axes& axes, bool keepdims) {
 }
 Tensor all(const Tensor& x, const Axes& axes, bool keepdims) {
   return reduce_truth(all_op, x, axes, keepdims);
+}
+
+Tensor count_nonzero(const Tensor& x, const Axes& axes, bool keepdims) {
+  const op::Reduction reduction = resolve("count_nonzero", x, axes, keepdims);
+  return run(op::sum, Attributes::of(reduction), converted(x, bool_));
 }
 
 Tensor argmin(const Tensor& x, std::optional<int> axis, bool keepdims) {
@@ -156,17 +187,15 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
 }
 
 Tensor var(const Tensor& x, const Axes& axes, VarOptions options) {
-  const Tensor values = inexact("var", x);
-  return converted(variance("var", values, axes, options), real_dtype(values.dtype()));
+  Tensor squared = variance("var", x, axes, options);
+  return converted(std::move(squared), spread_dtype(x));
 }
 
 Tensor stddev(const Tensor& x, const Axes& axes, VarOptions options) {
-  const Tensor values = inexact("stddev", x);
-  Tensor squared = variance("stddev", values, axes, options);
+  Tensor squared = variance("stddev", x, axes, options);
   // Keeps the infinite slope of sqrt at 0 out of the gradient.
   const Tensor constant = squared == 0;
-  return converted(where(constant, 0, sqrt(where(constant, 1, std::move(squared)))),
-                   real_dtype(values.dtype()));
+  return converted(where(constant, 0, sqrt(where(constant, 1, std::move(squared)))), spread_dtype(x));
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, bool keepdims) {

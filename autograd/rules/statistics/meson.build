@@ -1,3 +1,4 @@
 sources += files(
   'reduction.cpp',
+  'sequences.cpp',
 )

@@ -1,10 +1,14 @@
 #include "reel/ops/reduction.hpp"
 
 #include <utility>
+#include <vector>
 
 #include "autograd/derivative.hpp"
+#include "autograd/rules/statistics/sequences.hpp"
 #include "lib/core/element.hpp"
 #include "ops/descriptions.hpp"
+#include "ops/operands.hpp"
+#include "ops/statistics/descriptions.hpp"
 #include "reel/ops/creation.hpp"
 #include "reel/ops/elementwise.hpp"
 #include "reel/ops/manipulation.hpp"
@@ -12,13 +16,11 @@
 namespace reel::detail {
 namespace {
 
-/// The input's reduced axes, or else the others.
-Axes axes_of(const Step& s, bool reduced) {
+Axes reduced_axes(const Step& s) {
   const AxisMask mask = s.attributes().as<op::Reduction>().axes;
-  const std::size_t ndim = s.input_shape(0).size();
   Axes axes(std::initializer_list<int>{});
-  for (std::size_t axis = 0; axis < ndim; ++axis) {
-    if (has_axis(mask, axis) == reduced) axes.push_back(static_cast<int>(axis));
+  for (std::size_t axis = 0; mask >> axis != 0; ++axis) {
+    if (has_axis(mask, axis)) axes.push_back(static_cast<int>(axis));
   }
   return axes;
 }
@@ -27,7 +29,7 @@ Axes axes_of(const Step& s, bool reduced) {
 Tensor with_kept_axes(Tensor reduced, const Step& s) {
   if (reduced.ndim() == 0 || s.attributes().as<op::Reduction>().keepdims) return reduced;
   Shape shape = s.input_shape(0);
-  for (const std::int64_t axis : axes_of(s, true)) shape[axis] = 1;
+  for (const std::int64_t axis : reduced_axes(s)) shape[axis] = 1;
   return reshape(std::move(reduced), shape);
 }
 
@@ -36,7 +38,7 @@ Tensor share_among_ties(Tensor g, const Step& s) {
   const Tensor chosen = logical_or(x == with_kept_axes(s.output(), s), isnan(x));
   return where(
       chosen,
-      with_kept_axes(std::move(g), s).to(compute_dtype(x.dtype())) / sum(chosen, axes_of(s, true), true), 0);
+      with_kept_axes(std::move(g), s).to(compute_dtype(x.dtype())) / sum(chosen, reduced_axes(s), true), 0);
 }
 
 /// For each element, the product of the others along the last axis, without dividing.
@@ -52,17 +54,18 @@ Tensor product_of_others(const Tensor& x) {
 }
 
 Tensor prod_gradient(Tensor g, const Step& s) {
-  const Axes reduced = axes_of(s, true);
-  Axes order = axes_of(s, false);
-  const auto kept = static_cast<int>(order.size());
-  if (reduced.size() == 0) return g;
-  for (const std::int64_t axis : reduced) order.push_back(static_cast<int>(axis));
+  const AxisMask reduced = s.attributes().as<op::Reduction>().axes;
+  // Partial products leave the range of 16 bits sooner than the whole does.
+  const Tensor x = converted(s.input(0), compute_dtype(s.input(0).dtype()));
+  const std::vector<int> order = reduced_last_order(x.shape().size(), reduced);
   std::vector<int> inverse(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) inverse[order.begin()[i]] = static_cast<int>(i);
-
-  const Tensor moved = transpose(s.input(0), order);
-  const Tensor others = reshape(product_of_others(flatten(moved, kept)), moved.shape());
-  return with_kept_axes(std::move(g), s) * transpose(others, inverse);
+  Shape moved;
+  for (const int axis : order) {
+    inverse[axis] = static_cast<int>(moved.size());
+    moved.push_back(x.shape(axis));
+  }
+  const Tensor others = reshape(product_of_others(with_reduced_axes_last(x, reduced)), moved);
+  return with_kept_axes(std::move(g), s) * conj(transpose(others, inverse));
 }
 
 }  // namespace
@@ -73,6 +76,7 @@ void define_statistics_derivatives() {
   define(op::prod, {first, prod_gradient});
   define(op::min, {first | result, share_among_ties});
   define(op::max, {first | result, share_among_ties});
+  define_sequence_derivatives();
 }
 
 }  // namespace reel::detail

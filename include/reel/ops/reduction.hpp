@@ -20,6 +20,7 @@ REEL_API Tensor max(const Tensor& x, const Axes& axes = {}, bool keepdims = fals
 REEL_API Tensor logsumexp(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 REEL_API Tensor any(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 REEL_API Tensor all(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
+REEL_API Tensor count_nonzero(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 struct VarOptions {
   /// The divisor is the count less this: 1 gives the sample variance.

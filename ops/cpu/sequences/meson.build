@@ -1,3 +1,5 @@
 sources += files(
   'kernels.cpp',
+  'scan.cpp',
+  'sort.cpp',
 )
