@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "ops/functors/adam.hpp"
+#include "ops/functors/binary.hpp"
 #include "ops/functors/catalog.hpp"
 
 namespace reel::cpu {
@@ -93,7 +94,7 @@ struct AdamRun {
 
 template <class T>
 struct FloatKernels {
-  /// By MapKind; null for the functors that do not map T to T.
+  /// By MapKind; null for the functors that do not take T, or give complex numbers.
   std::array<MapKernel, detail::map_count> maps;
   /// By ReduceKind: sum, prod, min and max.
   std::array<ReduceKernels, 4> reductions;

@@ -120,34 +120,56 @@ class Mapping {
   Mapping(kernel, result, operands).run();
 }
 
-/// The commonest small cases, without any planning: flat operands, and at most one single number.
+/// The commonest small cases, without any planning: flat operands and single numbers.
 template <std::size_t count>
 bool try_small(MapKernel kernel, const TensorImpl& result, Operands operands) {
   if (result.size > block || !result.contiguous || is_half(result.dtype)) return false;
   std::array<const void*, count> pointers{};
-  const TensorImpl* single = nullptr;
-  Buffer repeated;
+  std::array<Buffer, count> repeated;
   for (std::size_t i = 0; i < count; ++i) {
     const TensorImpl& operand = *operands[i];
     if (is_half(operand.dtype) || !operand.contiguous) return false;
     pointers[i] = operand.data;
     if (operand.size == result.size) continue;
-    if (operand.size != 1 || std::exchange(single, &operand) != nullptr) return false;
-    pointers[i] = repeated.bytes.data();
+    if (operand.size != 1) return false;
+    run_copier(operand.dtype, operand.dtype)(repeated[i].bytes.data(), 1, operand.data, 0, result.size);
+    pointers[i] = repeated[i].bytes.data();
   }
-  if (single != nullptr)
-    run_copier(single->dtype, single->dtype)(repeated.bytes.data(), 1, single->data, 0, result.size);
   kernel(result.data, pointers.data(), result.size);
   return true;
+}
+
+/// A cheaper functor of the base alone if the exponent is a common number, and otherwise pow.
+MapKind kind_for_power(const TensorImpl& exponent) {
+  if (!exponent.is_number || (exponent.dtype != float32 && exponent.dtype != float64)) return MapKind::pow;
+  constexpr std::array<std::pair<double, MapKind>, 7> common{{{2, MapKind::square},
+                                                              {3, MapKind::cube},
+                                                              {1, MapKind::positive},
+                                                              {0.5, MapKind::pow_half},
+                                                              {-0.5, MapKind::pow_minus_half},
+                                                              {-1, MapKind::reciprocal},
+                                                              {-2, MapKind::inverse_square}}};
+  const double value = exponent.dtype == float32 ? *exponent.as<float>() : *exponent.as<double>();
+  for (const auto& [power, kind] : common) {
+    if (value == power) return kind;
+  }
+  return MapKind::pow;
 }
 
 }  // namespace
 
 void CpuBackend::map(MapKind kind, const TensorImpl& result, Operands operands) {
+  if (kind == MapKind::pow) {
+    kind = kind_for_power(*operands[1]);
+    if (kind != MapKind::pow) operands = operands.first(1);
+  } else if (kind == MapKind::nextafter && is_half(result.dtype)) {
+    kind = result.dtype == float16 ? MapKind::next_float16 : MapKind::next_bfloat16;
+  }
   const MapKernel kernel =
       maps_[static_cast<std::size_t>(kind)][static_cast<int>(compute_dtype(operands.back()->dtype))];
   if (operands.size() == 1 && try_small<1>(kernel, result, operands)) return;
   if (operands.size() == 2 && try_small<2>(kernel, result, operands)) return;
+  if (operands.size() == 3 && try_small<3>(kernel, result, operands)) return;
   run_planned(kernel, result, operands);
 }
 

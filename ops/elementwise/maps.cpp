@@ -1,4 +1,4 @@
-#include "reel/ops/elementwise.hpp"
+#include "ops/elementwise/maps.hpp"
 
 #include <array>
 #include <utility>
@@ -6,9 +6,11 @@
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"
+#include "ops/elementwise/integer_checks.hpp"
+#include "ops/functors/all.hpp"
 #include "ops/operands.hpp"
 #include "reel/ops/creation.hpp"
-#include "reel/ops/reduction.hpp"
+#include "reel/ops/elementwise.hpp"
 
 namespace reel {
 
@@ -29,18 +31,24 @@ constexpr std::array<MapTraits, map_count> map_traits{REEL_MAPS(REEL_TRAITS)
 
 constexpr const MapTraits& traits(MapKind kind) { return map_traits[static_cast<std::size_t>(kind)]; }
 
+DType yielded_dtype(Yields yields, DType operand) {
+  if (yields == Yields::truth) return bool_;
+  return yields == Yields::real ? real_dtype(operand) : promote_types(operand, complex64);
+}
+
+/// The operands have one dtype, but for where's condition, and for numbers beside 16-bit floats.
 template <std::size_t count>
 Spec describe_map(const Call& call, std::size_t /*output*/) {
-  const TensorImpl& last = call.input(count - 1);
-  Spec spec{call.input(0).shape, last.is_number && count > 1 ? call.input(count - 2).dtype : last.dtype};
+  Spec spec{call.input(0).shape, call.input(0).dtype};
   for (std::size_t i = 1; i < count; ++i) {
+    if (!call.input(i).is_number || spec.dtype == bool_) spec.dtype = call.input(i).dtype;
     const Shape& shape = call.input(i).shape;
     if (shape.empty() || shape == spec.shape) continue;
     spec.shape = broadcast_shapes(call.op.name, spec.shape, shape);
     count_elements(call.op.name, spec.shape);
   }
   const Yields yields = map_traits[call.op.variant].yields;
-  if (yields != Yields::same) spec.dtype = yields == Yields::truth ? bool_ : real_dtype(spec.dtype);
+  if (yields != Yields::same) spec.dtype = yielded_dtype(yields, spec.dtype);
   return spec;
 }
 
@@ -101,10 +109,7 @@ Tensor unary(MapKind kind, Tensor&& x) {
 
 /// `a` and `b` have the operand dtype.
 Tensor run_binary(MapKind kind, Tensor&& a, Tensor&& b) {
-  if (kind == MapKind::pow && is_integer(impl(b).dtype) && any(b < 0)) {
-    fail<ValueError>("pow",
-                     "an integer to a negative power is no integer: convert the base with to(float32)");
-  }
+  if (is_integer(impl(b).dtype)) check_integer_operands(kind, a, b);
   return run(op::map(kind), {}, std::move(a), std::move(b));
 }
 
@@ -151,7 +156,7 @@ Tensor binary(MapKind kind, Tensor&& x, const Scalar& value, Side number_side) {
   const DType given = checked(name, x).dtype;
   DType dtype = operand_dtype(kind, promote_with_number(given, value.dtype()));
   // In arithmetic a 16-bit tensor meets the number in float32, so that float16 times 1e-8 is not just 0.
-  DType number_dtype = compute_dtype(dtype);
+  DType number_dtype = kind == MapKind::nextafter ? dtype : compute_dtype(dtype);
   if (traits(kind).yields == Yields::truth) {
     // Integers are compared at the number's full width, so that it is neither rounded nor refused.
     if (!is_inexact(given) && !is_complex(dtype) && (is_floating(dtype) || !holds(dtype, value)))
@@ -173,11 +178,17 @@ Tensor select(Tensor&& condition, Tensor&& a, Tensor&& b) {
              converted(std::move(b), dtype));
 }
 
-Tensor number_beside(const Tensor& x, const Scalar& value) {
-  return new_number("where", value, promote_with_number(checked("where", x).dtype, value.dtype()));
+}  // namespace
+
+Tensor detail::run_map(MapKind kind, Tensor&& x) { return unary(kind, std::move(x)); }
+
+Tensor detail::run_map(MapKind kind, Tensor&& x, double setting) {
+  return binary(kind, std::move(x), setting, Side::right);
 }
 
-}  // namespace
+Tensor detail::number_beside(const char* op, const Tensor& x, const Scalar& value) {
+  return new_number(op, value, promote_with_number(checked(op, x).dtype, value.dtype()));
+}
 
 const Op& op::map(MapKind kind) { return map_ops[static_cast<std::size_t>(kind)]; }
 
@@ -186,16 +197,18 @@ const Op& op::map(MapKind kind) { return map_ops[static_cast<std::size_t>(kind)]
 REEL_UNARY_MAPS(REEL_DEFINE_UNARY)
 
 Tensor real(Tensor x) {
-  return is_complex(checked("real", x).dtype) ? unary(MapKind::real, std::move(x)) : x;
+  return is_complex(checked("real", x).dtype) ? unary(MapKind::real, std::move(x)) : std::move(x);
 }
 Tensor conj(Tensor x) {
-  return is_complex(checked("conj", x).dtype) ? unary(MapKind::conj, std::move(x)) : x;
+  return is_complex(checked("conj", x).dtype) ? unary(MapKind::conj, std::move(x)) : std::move(x);
 }
 Tensor imag(Tensor x) {
   return is_complex(checked("imag", x).dtype) ? unary(MapKind::imag, std::move(x)) : zeros_like(x);
 }
 
+Tensor operator+(Tensor x) { return unary(MapKind::positive, std::move(x)); }
 Tensor operator-(Tensor x) { return unary(MapKind::negative, std::move(x)); }
+Tensor operator~(Tensor x) { return unary(MapKind::bitwise_invert, std::move(x)); }
 
 #define REEL_DEFINE_BINARY_AS(function, kind)                                                         \
   Tensor function(Tensor a, Tensor b) { return binary(MapKind::kind, std::move(a), std::move(b)); }   \
@@ -208,6 +221,10 @@ REEL_DEFINE_BINARY_AS(operator+, add)
 REEL_DEFINE_BINARY_AS(operator-, subtract)
 REEL_DEFINE_BINARY_AS(operator*, multiply)
 REEL_DEFINE_BINARY_AS(operator/, divide)
+REEL_DEFINE_BINARY_AS(operator%, remainder)
+REEL_DEFINE_BINARY_AS(operator&, bitwise_and)
+REEL_DEFINE_BINARY_AS(operator|, bitwise_or)
+REEL_DEFINE_BINARY_AS(operator^, bitwise_xor)
 REEL_DEFINE_BINARY_AS(operator==, equal)
 REEL_DEFINE_BINARY_AS(operator!=, not_equal)
 REEL_DEFINE_BINARY_AS(operator<, less)
@@ -223,18 +240,22 @@ REEL_DEFINE_ASSIGNMENT(operator+=, add)
 REEL_DEFINE_ASSIGNMENT(operator-=, subtract)
 REEL_DEFINE_ASSIGNMENT(operator*=, multiply)
 REEL_DEFINE_ASSIGNMENT(operator/=, divide)
+REEL_DEFINE_ASSIGNMENT(operator%=, remainder)
+REEL_DEFINE_ASSIGNMENT(operator&=, bitwise_and)
+REEL_DEFINE_ASSIGNMENT(operator|=, bitwise_or)
+REEL_DEFINE_ASSIGNMENT(operator^=, bitwise_xor)
 
 Tensor where(Tensor condition, Tensor a, Tensor b) {
   return select(std::move(condition), std::move(a), std::move(b));
 }
 
 Tensor where(Tensor condition, Tensor a, Scalar b) {
-  Tensor number = number_beside(a, b);
+  Tensor number = number_beside("where", a, b);
   return select(std::move(condition), std::move(a), std::move(number));
 }
 
 Tensor where(Tensor condition, Scalar a, Tensor b) {
-  Tensor number = number_beside(b, a);
+  Tensor number = number_beside("where", b, a);
   return select(std::move(condition), std::move(number), std::move(b));
 }
 

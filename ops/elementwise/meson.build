@@ -1,3 +1,7 @@
 sources += files(
+  'arithmetic.cpp',
+  'composites.cpp',
+  'integer_checks.cpp',
   'maps.cpp',
+  'settings.cpp',
 )

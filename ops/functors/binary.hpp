@@ -1,27 +1,10 @@
-// Functions of two numbers.
+// Arithmetic on two numbers.
 #pragma once
 
 #include <type_traits>
 
 #include "ops/functors/math.hpp"
 #include "ops/functors/signature.hpp"
-
-#define REEL_BINARY_MAPS(X)      \
-  X(add, Add)                    \
-  X(subtract, Subtract)          \
-  X(multiply, Multiply)          \
-  X(divide, Divide)              \
-  X(pow, Pow)                    \
-  X(maximum, Maximum)            \
-  X(minimum, Minimum)            \
-  X(equal, Equal)                \
-  X(not_equal, NotEqual)         \
-  X(less, Less)                  \
-  X(less_equal, LessEqual)       \
-  X(greater, Greater)            \
-  X(greater_equal, GreaterEqual) \
-  X(logical_and, LogicalAnd)     \
-  X(logical_or, LogicalOr)
 
 namespace reel::functor {
 
@@ -50,19 +33,8 @@ struct Multiply : Signature<2, everything> {
   }
 };
 
-struct Divide : Signature<2, inexact> {
-  template <class V>
-  static V apply(V a, V b) {
-    return math::divide(a, b);
-  }
-};
-
-struct Pow : Signature<2, numbers> {
-  template <class V>
-  static V apply(V a, V b) {
-    return math::pow(a, b);
-  }
-};
+REEL_MATH_FUNCTOR(Divide, divide, Signature<2, inexact>);
+REEL_MATH_FUNCTOR(CopySign, copysign, Signature<2, floats>);
 
 struct Maximum : Signature<2, ordered> {
   template <class V>
@@ -78,59 +50,24 @@ struct Minimum : Signature<2, ordered> {
   }
 };
 
-struct Equal : Signature<2, everything, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a == b;
-  }
-};
-
-struct NotEqual : Signature<2, everything, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a != b;
-  }
-};
-
-struct Less : Signature<2, ordered, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a < b;
-  }
-};
-
-struct LessEqual : Signature<2, ordered, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a <= b;
-  }
-};
-
-struct Greater : Signature<2, ordered, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a > b;
-  }
-};
-
-struct GreaterEqual : Signature<2, ordered, Yields::truth> {
-  template <class V>
-  static bool apply(V a, V b) {
-    return a >= b;
-  }
-};
-
-struct LogicalAnd : Signature<2, bools> {
+struct Fmax : Signature<2, ordered> {
   template <class V>
   static V apply(V a, V b) {
-    return a && b;
+    return math::select(math::either(a > b, math::is_nan(b)), a, b);
   }
 };
 
-struct LogicalOr : Signature<2, bools> {
+struct Fmin : Signature<2, ordered> {
   template <class V>
   static V apply(V a, V b) {
-    return a || b;
+    return math::select(math::either(a < b, math::is_nan(b)), a, b);
+  }
+};
+
+struct Clip : Signature<3, ordered> {
+  template <class V>
+  static V apply(V x, V low, V high) {
+    return Minimum::apply(high, Maximum::apply(low, x));
   }
 };
 

@@ -1,12 +1,10 @@
 // The parts of a complex number.
 #pragma once
 
-#include "ops/functors/signature.hpp"
+#include <complex>
 
-#define REEL_COMPLEX_MAPS(X) \
-  X(real, Real)              \
-  X(imag, Imag)              \
-  X(conj, Conj)
+#include "ops/functors/functions.hpp"
+#include "ops/functors/signature.hpp"
 
 namespace reel::functor {
 
@@ -28,6 +26,15 @@ struct Conj : Signature<1, complexes> {
   template <class V>
   static V apply(V z) {
     return {z.real(), -z.imag()};
+  }
+};
+
+REEL_MATH_FUNCTOR(Angle, angle, Signature<1, inexact, Yields::real>);
+
+struct MakeComplex : Signature<2, floats, Yields::complex> {
+  template <class V>
+  static std::complex<V> apply(V real, V imag) {
+    return {real, imag};
   }
 };
 

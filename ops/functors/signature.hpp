@@ -14,6 +14,7 @@ enum Domain : std::uint8_t {
   integers = 2,
   floats = 4,
   complexes = 8,
+  exact = bools | integers,
   inexact = floats | complexes,
   reals = integers | floats,
   numbers = reals | complexes,
@@ -27,13 +28,29 @@ constexpr bool in_domain(DType dtype, Domain domain) {
   return (domain & (is_floating(dtype) ? floats : complexes)) != 0;
 }
 
-enum class Yields : std::uint8_t { same, truth, real };
+enum class Yields : std::uint8_t { same, truth, real, complex };
 
 template <int Arity, Domain Takes, Yields Gives = Yields::same>
 struct Signature {
   static constexpr int arity = Arity;
   static constexpr Domain domain = Takes;
   static constexpr Yields yields = Gives;
+  static constexpr bool is_long = false;
 };
+
+/// For a functor of dozens of instructions, whose kernel should hold only one copy of them.
+template <int Arity, Domain Takes>
+struct LongSignature : Signature<Arity, Takes> {
+  static constexpr bool is_long = true;
+};
+
+/// A functor that is just one function of `math`. The last argument is its signature.
+#define REEL_MATH_FUNCTOR(Functor, function, ...) \
+  struct Functor : __VA_ARGS__ {                  \
+    template <class... V>                         \
+    static auto apply(V... x) {                   \
+      return math::function(x...);                \
+    }                                             \
+  }
 
 }  // namespace reel::functor

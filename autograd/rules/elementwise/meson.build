@@ -1,3 +1,5 @@
 sources += files(
-  'elementwise.cpp',
+  'activations.cpp',
+  'arithmetic.cpp',
+  'functions.cpp',
 )

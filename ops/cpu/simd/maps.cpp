@@ -1,7 +1,12 @@
 // Kernels in which each element stands alone: the functors, pooling steps and Adam.
+#include <cstddef>
 #include <limits>
+#include <utility>
 
 #include "ops/cpu/simd/install.hpp"
+#include "ops/cpu/simd/map_kernel.hpp"
+#include "ops/cpu/where_loop.hpp"
+#include "ops/functors/all.hpp"
 
 namespace reel::simd {
 namespace {
@@ -9,23 +14,11 @@ namespace {
 using namespace cpu;
 
 template <class F, class T>
-[[gnu::flatten]] void map(void* result, const void* const* operands, std::int64_t count) {
-  T* out = static_cast<T*>(result);
-  const T* a = static_cast<const T*>(operands[0]);
-  const T* b = static_cast<const T*>(operands[F::arity - 1]);
-  for_each_vector<T>(count, [&](std::int64_t at, auto access) {
-    if constexpr (F::arity == 1) {
-      access.store(out + at, F::apply(access.load(a + at)));
-    } else {
-      access.store(out + at, F::apply(access.load(a + at), access.load(b + at)));
-    }
-  });
-}
-
-template <class F, class T>
 constexpr MapKernel map_kernel() {
-  if constexpr ((F::domain & functor::floats) != 0 && F::yields != functor::Yields::truth) {
-    return map<F, T>;
+  if constexpr ((F::domain & functor::floats) != 0 && F::yields != functor::Yields::complex) {
+    return []<std::size_t... I>(std::index_sequence<I...>) -> MapKernel {
+      return map<F, T, I...>;
+    }(std::make_index_sequence<F::arity>());
   } else {
     return nullptr;
   }
@@ -116,7 +109,7 @@ template <class T>
 template <class T>
 void install(FloatKernels<T>& kernels) {
 #define REEL_KERNEL(name, Functor) map_kernel<functor::Functor, T>(),
-  kernels.maps = {REEL_MAPS(REEL_KERNEL)};
+  kernels.maps = {REEL_MAPS(REEL_KERNEL) where_loop<T>};
   kernels.pools = {pool_max<T>, pool_select<T>, pool_spread<T>, pool_sum<T>, pool_average_spread<T>};
   kernels.adam = adam<T>;
 }

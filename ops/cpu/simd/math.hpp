@@ -1,24 +1,31 @@
-// The vector forms of ops/functors/math.hpp. Each lane's result depends on that lane alone.
+// The vector forms of ops/functors/math.hpp, and what the other vector functions are built from. Here and in
+// those, each lane's result depends on that lane alone.
 #pragma once
 
 #include <array>
-#include <bit>
-#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numbers>
 #include <type_traits>
 
 #include "ops/cpu/simd/vector.hpp"
 
 namespace reel::math {
 
-using simd::divide;
-using simd::negate;
-using simd::sqrt;
-using simd::Vector;
+using simd::divide, simd::multiply_add, simd::negate, simd::sqrt;
+using simd::Mask, simd::Vector;
+
+template <class V>
+using Element = typename V::value_type;
+
 template <class T>
-using Mask = xsimd::batch_bool<T>;
+inline constexpr bool is_float = std::is_same_v<T, float>;
+
+template <class T>
+using Bits = std::conditional_t<is_float<T>, std::uint32_t, std::uint64_t>;
+
+template <class T>
+using Limits = std::numeric_limits<T>;
 
 template <class T>
 inline Vector<T> select(Mask<T> condition, Vector<T> a, Vector<T> b) {
@@ -31,8 +38,24 @@ inline Mask<T> either(Mask<T> a, Mask<T> b) {
 }
 
 template <class T>
-inline Mask<T> is_nan(Vector<T> x) {
-  return xsimd::isnan(x);
+inline Mask<T> both(Mask<T> a, Mask<T> b) {
+  return a & b;
+}
+
+/// Use it in place of `!=` too, which in xsimd 8.1 is false for NaN on some processors.
+template <class T>
+inline Mask<T> is_not(Mask<T> condition) {
+  return ~condition;
+}
+
+template <class T>
+inline bool any(Mask<T> condition) {
+  return simd::lane_bits<T>(condition) != 0;
+}
+
+template <class T>
+inline T first_of(Vector<T> x) {
+  return simd::to_array(x)[0];
 }
 
 template <class T>
@@ -40,160 +63,124 @@ inline Vector<T> abs(Vector<T> x) {
   return xsimd::abs(x);
 }
 
-namespace exponential {
+/// -0 where the sign bit is set, and 0 elsewhere.
+template <class T>
+inline Vector<T> signed_zero(Vector<T> x) {
+  return x & Vector<T>(-T(0));
+}
 
 template <class T>
-inline constexpr bool is_float = std::is_same_v<T, float>;
+inline Vector<T> copysign(Vector<T> magnitude, Vector<T> sign) {
+  return abs(magnitude) | signed_zero(sign);
+}
 
 template <class T>
-using Bits = std::conditional_t<is_float<T>, std::uint32_t, std::uint64_t>;
+inline Mask<T> is_nan(Vector<T> x) {
+  return xsimd::isnan(x);
+}
 
-// The high part is short enough for its product with an exponent to be exact.
 template <class T>
-inline constexpr T ln2_high = is_float<T> ? 0x1.62e4p-1 : 0x1.62e42feep-1;
-template <class T>
-inline constexpr T ln2_low = is_float<T> ? 0x1.7f7d1cp-20 : 0x1.a39ef35793c76p-33;
+inline Mask<T> is_inf(Vector<T> x) {
+  return abs(x) == Vector<T>(Limits<T>::infinity());
+}
 
-/// Adding this rounds to an integer, and leaves that integer in the low bits.
+template <class T>
+inline Mask<T> sign_bit(Vector<T> x) {
+  return (Vector<T>(1) | signed_zero(x)) < Vector<T>(0);
+}
+
+template <class T>
+inline Vector<T> sign(Vector<T> x) {
+  return select(abs(x) > Vector<T>(0), Vector<T>(1) | signed_zero(x), x);
+}
+
+template <class T>
+inline Vector<T> at_most(Vector<T> x, std::type_identity_t<T> limit) {
+  return select(x > Vector<T>(limit), Vector<T>(limit), x);
+}
+
+template <class T>
+inline Vector<T> at_least(Vector<T> x, std::type_identity_t<T> limit) {
+  return select(x < Vector<T>(limit), Vector<T>(limit), x);
+}
+
+template <class T>
+inline Vector<T> add_to_bits(Vector<T> x, int amount) {
+  return simd::reinterpret<T>(simd::reinterpret<Bits<T>>(x) + Vector<Bits<T>>(static_cast<Bits<T>>(amount)));
+}
+
+/// The leading half of the digits, so that the product of two such numbers is exact.
+template <class T>
+inline Vector<T> upper_half(Vector<T> x) {
+  constexpr Bits<T> kept = ~Bits<T>{0} << ((Limits<T>::digits + 1) / 2);
+  return x & simd::reinterpret<T>(Vector<Bits<T>>(kept));
+}
+
+/// Adding this to a number below a third of it rounds to an integer, and leaves that in the low bits.
 template <class T>
 inline constexpr T rounder = is_float<T> ? 0x1.8p23 : 0x1.8p52;
 
 template <class T>
 inline Vector<T> nearest_to_product(Vector<T> x, T factor) {
-  return simd::multiply_add(x, Vector<T>(factor), Vector<T>(rounder<T>)) - Vector<T>(rounder<T>);
-}
-
-/// For an integer `n` in the range of normal exponents.
-template <class T>
-inline Vector<T> power_of_two(Vector<T> n) {
-  using Limits = std::numeric_limits<T>;
-  const Vector<T> biased = n + Vector<T>(rounder<T> + (Limits::max_exponent - 1));
-  return simd::reinterpret<T>(simd::reinterpret<Bits<T>>(biased) << (Limits::digits - 1));
-}
-
-/// exp(x - n ln 2) - 1, for the `n` nearest to x / ln 2.
-template <class T>
-inline Vector<T> reduced_expm1(Vector<T> x, Vector<T> n) {
-  constexpr int degree = is_float<T> ? 7 : 13;
-  constexpr auto taylor = [] {
-    std::array<T, degree + 1> coefficients{};
-    double factorial = 1;
-    for (int k = 1; k <= degree; ++k) coefficients[k] = static_cast<T>(1 / (factorial *= k));
-    return coefficients;
-  }();
-  const Vector<T> r =
-      simd::multiply_add(n, Vector<T>(-ln2_low<T>), simd::multiply_add(n, Vector<T>(-ln2_high<T>), x));
-  Vector<T> series(taylor[degree]);
-#pragma GCC unroll 16
-  for (int k = degree - 1; k >= 2; --k) series = simd::multiply_add(series, r, Vector<T>(taylor[k]));
-  return simd::multiply_add(series, r * r, r);
-}
-
-/// Keeps NaN.
-template <class T>
-inline Vector<T> at_most(Vector<T> x, T limit) {
-  return select(x > Vector<T>(limit), Vector<T>(limit), x);
-}
-
-}  // namespace exponential
-
-/// Ours, since xsimd's overflows early and flushes subnormal results.
-template <class T>
-inline Vector<T> exp(Vector<T> x) {
-  using namespace exponential;
-  constexpr T limit = is_float<T> ? 105 : 750;
-  const Vector<T> bounded = select(x < Vector<T>(-limit), Vector<T>(-limit), at_most(x, limit));
-  const Vector<T> n = nearest_to_product(bounded, std::numbers::log2e_v<T>);
-  // In two factors, as 2^n itself may be out of range.
-  const Vector<T> half = nearest_to_product(n, T(0.5));
-  const Vector<T> first = power_of_two(half);
-  return simd::multiply_add(reduced_expm1(bounded, n), first, first) * power_of_two(n - half);
+  return multiply_add(x, Vector<T>(factor), Vector<T>(rounder<T>)) - Vector<T>(rounder<T>);
 }
 
 template <class T>
-inline Vector<T> tanh(Vector<T> x) {
-  using namespace exponential;
-  const Vector<T> magnitude = abs(x);
-  const Vector<T> twice = at_most(magnitude + magnitude, T(40));
-  const Vector<T> n = nearest_to_product(twice, std::numbers::log2e_v<T>);
-  const Vector<T> scale = power_of_two(n);
-  const Vector<T> expm1 = simd::multiply_add(reduced_expm1(twice, n), scale, scale - Vector<T>(1));
-  return divide(expm1, expm1 + Vector<T>(2)) | (x ^ magnitude);
+inline Vector<T> round(Vector<T> x) {
+  const Vector<T> all_whole(1 / Limits<T>::epsilon());
+  return select(abs(x) < all_whole, ((abs(x) + all_whole) - all_whole) | signed_zero(x), x);
 }
 
-/// Ours, since xsimd's is wrong for subnormal doubles. With x = 2^k (1 + f), it sums the series of
-/// log(1 + f) = 2 atanh(s), where s = f / (2 + f).
 template <class T>
-inline Vector<T> log(Vector<T> x) {
-  using namespace exponential;
-  using Limits = std::numeric_limits<T>;
-  using V = Vector<T>;
-  using B = Vector<Bits<T>>;
-  constexpr int fraction_bits = Limits::digits - 1;
-  constexpr auto unit = Bits<T>{1} << fraction_bits;
-  constexpr auto lowest = std::bit_cast<Bits<T>>(std::numbers::sqrt2_v<T> / 2);
-
-  const Mask<T> subnormal = x < V(Limits::min());
-  const B shifted = simd::reinterpret<Bits<T>>(select(subnormal, x * V(T(unit)), x)) +
-                    B(std::bit_cast<Bits<T>>(T(1)) - lowest);
-  const V biased = simd::reinterpret<T>((shifted >> fraction_bits) + B(std::bit_cast<Bits<T>>(rounder<T>)));
-  const V k = biased - V(rounder<T> + (Limits::max_exponent - 1)) - select(subnormal, V(fraction_bits), V(0));
-  const V f = simd::reinterpret<T>((shifted & B(unit - 1)) + B(lowest)) - V(1);
-
-  const V s = divide(f, V(2) + f);
-  const V z = s * s;
-  V series(0);
-#pragma GCC unroll 16
-  for (int power = is_float<T> ? 9 : 21; power >= 3; power -= 2)
-    series = simd::multiply_add(series, z, V(T(2) / T(power)));
-  const V half_square = V(0.5) * f * f;
-  const V small = simd::multiply_add(s, simd::multiply_add(series, z, half_square), k * V(ln2_low<T>));
-  const V result = simd::multiply_add(k, V(ln2_high<T>), f - (half_square - small));
-  const V not_positive = select(x == V(0), V(-Limits::infinity()), V(Limits::quiet_NaN()));
-  return select(x > V(0), select(x < V(Limits::infinity()), result, x), not_positive);
+inline Vector<T> floor(Vector<T> x) {
+  const Vector<T> nearest = round(x);
+  return nearest - select(nearest > x, Vector<T>(1), Vector<T>(0));
 }
 
-/// By Kahan's correction for the rounding of 1 + x.
-template <class T>
-inline Vector<T> log1p(Vector<T> x) {
-  const Vector<T> u = x + Vector<T>(1);
-  const Vector<T> lost = x - (u - Vector<T>(1));
-  return log(u) + select(abs(lost) > Vector<T>(0), divide(lost, u), Vector<T>(0));
+template <class T, std::size_t count>
+inline Vector<T> polynomial(Vector<T> x, const std::array<double, count>& coefficients) {
+  Vector<T> sum(static_cast<T>(coefficients[count - 1]));
+#pragma GCC unroll 32
+  for (std::size_t k = 2; k <= count; ++k)
+    sum = multiply_add(sum, x, Vector<T>(static_cast<T>(coefficients[count - k])));
+  return sum;
 }
 
-/// For the functions whose xsimd forms are inexact or let one lane affect another.
-template <class T, class Function>
-inline Vector<T> by_lane(Vector<T> x, const Function& function) {
-  std::array<T, simd::lanes<T>> elements = simd::to_array(x);
-  for (T& element : elements) element = function(element);
+/// Applies a function of vectors of doubles.
+template <class Function, class T, class... Others>
+inline Vector<T> in_double(const Function& function, Vector<T> x, Others... others) {
+  if constexpr (is_float<T>) {
+    return simd::narrow(function(simd::widen(x).low, simd::widen(others).low...),
+                        function(simd::widen(x).high, simd::widen(others).high...));
+  } else {
+    return function(x, others...);
+  }
+}
+
+/// `result`, but in the `chosen` lanes a function of the numbers in the arguments' lanes.
+template <class T, class Function, class... Arguments>
+[[gnu::noinline]] Vector<T> in_lanes(unsigned chosen, Vector<T> result, Function function,
+                                     Arguments... arguments) {
+  std::array<T, simd::lanes<T>> elements = simd::to_array(result);
+  for (int lane = 0; lane < simd::lanes<T>; ++lane) {
+    if (((chosen >> lane) & 1U) != 0) elements[lane] = function(simd::to_array(arguments)[lane]...);
+  }
   return simd::load(elements.data());
 }
 
-template <class T>
-inline Vector<T> sin(Vector<T> x) {
-  return by_lane(x, [](T element) { return std::sin(element); });
+/// For a function that has no vector form.
+template <class T, class Function, class... Others>
+inline Vector<T> by_lane(Function function, Vector<T> x, Others... others) {
+  return in_lanes(~0U, x, function, x, others...);
 }
 
-template <class T>
-inline Vector<T> cos(Vector<T> x) {
-  return by_lane(x, [](T element) { return std::cos(element); });
-}
-
-template <class T>
-inline Vector<T> erf(Vector<T> x) {
-  return by_lane(x, [](T element) { return std::erf(element); });
-}
-
-template <class T>
-inline Vector<T> erfc(Vector<T> x) {
-  return by_lane(x, [](T element) { return std::erfc(element); });
-}
-
-template <class T>
-inline Vector<T> pow(Vector<T> base, Vector<T> exponent) {
-  const std::array<T, simd::lanes<T>> exponents = simd::to_array(exponent);
-  const T* next = exponents.data();
-  return by_lane(base, [&](T element) { return std::pow(element, *next++); });
+/// For the rare arguments that a vector form does not cover.
+template <class T, class Function, class... Arguments>
+inline Vector<T> except_where(Mask<T> rare, Vector<T> result, Function function, Arguments... arguments) {
+  const unsigned chosen = simd::lane_bits<T>(rare);
+  if (chosen != 0) [[unlikely]]
+    return in_lanes(chosen, result, function, arguments...);
+  return result;
 }
 
 }  // namespace reel::math

@@ -14,6 +14,9 @@ template <class T>
 using Vector = xsimd::batch<T>;
 
 template <class T>
+using Mask = xsimd::batch_bool<T>;
+
+template <class T>
 inline constexpr std::int64_t lanes = Vector<T>::size;
 
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -31,6 +34,12 @@ template <class T>
 inline void store(T* to, Vector<T> values) {
   values.store_unaligned(to);
 }
+
+#if defined(__FMA__) || defined(__aarch64__)
+inline constexpr bool has_fused_multiply_add = true;
+#else
+inline constexpr bool has_fused_multiply_add = false;
+#endif
 
 /// Rounds once where the processor can. xsimd 8.1 has no fused form for AVX-512 or for NEON's float.
 template <class T>
@@ -82,6 +91,61 @@ inline Vector<To> reinterpret(Vector<From> values) {
   const typename Vector<From>::register_type source = values;
   std::memcpy(&bits, &source, sizeof bits);
   return bits;
+}
+
+/// The lanes of a vector of floats, as doubles.
+struct Halves {
+  Vector<double> low, high;
+};
+
+inline Halves widen(Vector<float> x) {
+#if defined(__AVX512F__)
+  return {_mm512_cvtps_pd(_mm512_castps512_ps256(x)), _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, 1))};
+#elif defined(__AVX__)
+  return {_mm256_cvtps_pd(_mm256_castps256_ps128(x)), _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1))};
+#elif defined(__aarch64__)
+  return {vcvt_f64_f32(vget_low_f32(x)), vcvt_high_f64_f32(x)};
+#else
+  return {_mm_cvtps_pd(x), _mm_cvtps_pd(_mm_movehl_ps(x, x))};
+#endif
+}
+
+inline Vector<float> narrow(Vector<double> low, Vector<double> high) {
+#if defined(__AVX512F__)
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(low)), _mm512_cvtpd_ps(high), 1);
+#elif defined(__AVX__)
+  return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(low)), _mm256_cvtpd_ps(high), 1);
+#elif defined(__aarch64__)
+  return vcvt_high_f32_f64(vcvt_f32_f64(low), high);
+#else
+  return _mm_movelh_ps(_mm_cvtpd_ps(low), _mm_cvtpd_ps(high));
+#endif
+}
+
+/// One bit for each lane. xsimd 8.1 has no such function.
+template <class T>
+inline unsigned lane_bits(Mask<T> mask) {
+#if defined(__AVX512F__)
+  return mask.data;
+#elif defined(__AVX__)
+  if constexpr (std::is_same_v<T, float>) {
+    return _mm256_movemask_ps(mask);
+  } else {
+    return _mm256_movemask_pd(mask);
+  }
+#elif defined(__aarch64__)
+  if constexpr (std::is_same_v<T, float>) {
+    return vaddvq_u32(vandq_u32(mask, uint32x4_t{1, 2, 4, 8}));
+  } else {
+    return vaddvq_u64(vandq_u64(mask, uint64x2_t{1, 2}));
+  }
+#else
+  if constexpr (std::is_same_v<T, float>) {
+    return _mm_movemask_ps(mask);
+  } else {
+    return _mm_movemask_pd(mask);
+  }
+#endif
 }
 
 #if defined(__AVX2__) && !defined(__AVX512F__)
