@@ -1,3 +1,6 @@
 sources += files(
+  'determinants.cpp',
+  'elimination.cpp',
   'linalg.cpp',
+  'orthogonal.cpp',
 )
