@@ -94,9 +94,11 @@ void svd_vectors_gradient(std::span<Tensor> for_inputs, std::span<Tensor> for_re
   constexpr const char* cure = "ask for {.full_matrices = false}";
   const char* name = op::svd.name;
   const SvdFactors factors = reduced_factors(s);
-  const auto [u, vh] = factors.vectors();
   const Tensor values = factors.values();
   const std::int64_t k = values.shape(-1);
+  // The op's own results, so that at the next order the phases cancel within one record.
+  const Tensor u = corner(s.output(0), factors.u.shape(-2), k);
+  const Tensor vh = corner(s.output(1), k, factors.vh.shape(-1));
   const Tensor for_u = without_extra_columns(name, cure, for_results[0], k);
   const Tensor for_v = without_extra_columns(name, cure, adjoint(for_results[1]), k);
   const Tensor along_u = matmul(adjoint(u), for_u);
@@ -158,7 +160,8 @@ void define_orthogonal_derivatives() {
   using namespace keep;
   define_specially(op::qr, {.joint = qr_gradient, .keeps_results = true});
   define_specially(op::svd_values, {.joint = svd_values_gradient, .keeps_inputs = true});
-  define_specially(op::svd_vectors, {.joint = svd_vectors_gradient, .keeps_inputs = true});
+  define_specially(op::svd_vectors,
+                   {.joint = svd_vectors_gradient, .keeps_inputs = true, .keeps_results = true});
   constexpr std::uint8_t inputs = first | second | third;
   define(op::eigh_values, {inputs, eigh_values_gradient});
   define(op::eigh_vectors, {inputs | result, eigh_vectors_gradient});

@@ -1,2 +1,6 @@
 test_sources += files(
+  'factorisation_test.cpp',
+  'gradient_test.cpp',
+  'norm_test.cpp',
+  'provider_test.cpp',
 )
