@@ -1,5 +1,6 @@
 // Matrix products: the choice of path, batches and threads.
 #include <algorithm>
+#include <complex>
 #include <optional>
 
 #include "lib/core/parallel.hpp"
@@ -47,7 +48,7 @@ struct Batch {
   }
 };
 
-/// For the dtypes that have no SIMD kernels.
+/// For integers and bools.
 template <class T>
 void multiply_plainly(const Product<T>& p) {
   parallel_for(p.m, grain_for(p.n * p.k), [&](std::int64_t begin, std::int64_t end) {
@@ -171,6 +172,39 @@ void multiply_batch(const Batch<T>& batch) {
   });
 }
 
+/// The parts of complex elements as a real tensor, whose last axis is twice as long. That axis has no gaps.
+Tensor parts_of(const TensorImpl& x) {
+  Shape shape = x.shape;
+  Shape strides = x.strides;
+  for (std::int64_t& stride : strides) stride *= 2;
+  shape[-1] *= 2;
+  strides[-1] = 1;
+  Tensor parts = new_view(x, shape, strides);
+  impl(parts).dtype = real_dtype(x.dtype);
+  return parts;
+}
+
+/// One real product, with no more multiplications than the complex one: a row of A is (re, im, re, im, ...)
+/// as it lies, and each element of B becomes the block [[re, im], [-im, re]], so that C comes out
+/// interleaved.
+template <class T>
+void multiply_complex(const TensorImpl& result, const TensorImpl& a, const TensorImpl& b, const T* bias) {
+  const std::int64_t n = b.shape[-1];
+  const Tensor blocks = new_tensor(splice(b.shape, b.ndim() - 2, 1, {2 * b.shape[-2]}), b.dtype, b.device);
+  Shape alternate_rows = blocks.strides();
+  alternate_rows[-2] *= 2;
+  cpu_backend().copy(impl(new_view(impl(blocks), b.shape, alternate_rows)), b);
+  parallel_for(b.size / n, grain_for(n), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t row = begin; row < end; ++row) {
+      std::complex<T>* upper = impl(blocks).as<std::complex<T>>() + 2 * row * n;
+      for (std::int64_t j = 0; j < n; ++j) upper[n + j] = {-upper[j].imag(), upper[j].real()};
+    }
+  });
+  const Tensor rows = a.strides[-1] == 1 ? new_alias(a) : materialize(a, a.dtype);
+  multiply_batch(
+      Batch<T>{impl(parts_of(result)), impl(parts_of(impl(rows))), impl(parts_of(impl(blocks))), bias});
+}
+
 }  // namespace
 
 void CpuBackend::gemm(const TensorImpl& result, const TensorImpl& a, const TensorImpl& b,
@@ -181,7 +215,9 @@ void CpuBackend::gemm(const TensorImpl& result, const TensorImpl& a, const Tenso
     const Tensor wide_b = widens ? materialize(b, float32) : Tensor();
     const Tensor shift = bias != nullptr ? materialize(*bias, target.dtype) : Tensor();
     visit_dtype(target.dtype, [&]<class T>() {
-      if constexpr (!HalfElement<T>) {
+      if constexpr (ComplexElement<T>) {
+        multiply_complex(target, a, b, bias != nullptr ? impl(shift).as<typename T::value_type>() : nullptr);
+      } else if constexpr (!HalfElement<T>) {
         multiply_batch(Batch<T>{target, widens ? impl(wide_a) : a, widens ? impl(wide_b) : b,
                                 bias != nullptr ? impl(shift).as<T>() : nullptr});
       }

@@ -136,7 +136,7 @@ Tensor take(const Tensor& x, const Tensor& indices, int axis) {
              indices);
 }
 
-Tensor take_along_axis(const Tensor& x, const Tensor& indices, Dim axis) {
+Tensor take_along_axis(const Tensor& x, const Tensor& indices, Axis axis) {
   constexpr const char* name = "take_along_axis";
   return read(x, select_along_axis(name, checked(name, x).shape, indices, axis.value));
 }

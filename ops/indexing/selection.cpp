@@ -232,15 +232,20 @@ Selection select_by_coordinates(const char* caller, const Shape& shape, const Te
   return selection;
 }
 
-Selection select_segments(const char* caller, const Shape& shape, const Tensor& ids) {
-  Tensor positions = contiguous(converted(ids, int64));
-  if (ids.size() != 0 && !backend(ids.device()).indexing().all_below(impl(positions), shape[0])) {
-    const auto lowest = min(positions).item<std::int64_t>();
-    fail<IndexError>(caller, "the id {} is out of range for {} segments",
-                     lowest < 0 ? lowest : max(positions).item<std::int64_t>(), shape[0]);
+Tensor checked_below(const char* caller, const char* role, const Tensor& indices, std::int64_t length) {
+  require_integers(caller, role, checked(caller, indices));
+  Tensor wide = contiguous(converted(indices, int64));
+  if (wide.size() != 0 && !backend(wide.device()).indexing().all_below(impl(wide), length)) {
+    const auto lowest = min(wide).item<std::int64_t>();
+    fail<IndexError>(caller, "the {} must lie in [0, {}), but one is {}", role, length,
+                     lowest < 0 ? lowest : max(wide).item<std::int64_t>());
   }
+  return wide;
+}
+
+Selection select_segments(const char* caller, const Shape& shape, const Tensor& ids) {
   Selection selection{cuts_indexing(shape, 0, 1), {}};
-  insert_positions(caller, selection, std::move(positions), 0);
+  insert_positions(caller, selection, checked_below(caller, "ids", ids, shape[0]), 0);
   return selection;
 }
 

@@ -34,6 +34,9 @@ Selection select_taken(const char* caller, const Shape& shape, const TensorImpl&
 /// The rows of a tensor of `shape` that are named by `ids`, none of which may be negative.
 Selection select_segments(const char* caller, const Shape& shape, const Tensor& ids);
 
+/// The indices, which the message calls `role`, as contiguous int64. Throws unless all lie in [0, length).
+Tensor checked_below(const char* caller, const char* role, const Tensor& indices, std::int64_t length);
+
 /// The elements that a selection picks.
 Tensor read(const Tensor& x, const Selection& selection);
 

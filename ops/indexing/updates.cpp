@@ -64,7 +64,7 @@ Tensor update_at_index(const char* caller, ScatterKind kind, Tensor& x, const Su
 }
 
 Tensor update_along_axis(const char* caller, ScatterKind kind, Tensor& x, const Tensor& indices,
-                         UpdateValues&& values, Dim axis) {
+                         UpdateValues&& values, Axis axis) {
   return update(caller, kind, x, select_along_axis(caller, checked(caller, x).shape, indices, axis.value),
                 std::move(values));
 }
@@ -78,7 +78,6 @@ Tensor update_at_coordinates(const char* caller, ScatterKind kind, Tensor& x, co
 Tensor reduce_segments(const char* caller, ScatterKind kind, const Tensor& x, const Tensor& ids, Dim count) {
   const Shape& shape = checked(caller, x).shape;
   const Shape& labelled = checked(caller, ids).shape;
-  require_integers(caller, "ids", impl(ids));
   require_defined_for(caller, kind, x.dtype());
   if (count.value < 0)
     fail<ValueError>(caller, "the count of segments is {}, which is negative", count.value);
@@ -101,7 +100,7 @@ Tensor reduce_segments(const char* caller, ScatterKind kind, const Tensor& x, co
   }
 #define REEL_DEFINE_UPDATES(kind)                                                                      \
   REEL_DEFINE_INDEX_UPDATE(kind)                                                                       \
-  Tensor scatter_##kind(UpdateTarget x, const Tensor& indices, UpdateValues values, Dim axis) {        \
+  Tensor scatter_##kind(UpdateTarget x, const Tensor& indices, UpdateValues values, Axis axis) {       \
     return update_along_axis("scatter_" #kind, ScatterKind::kind, x.get(), indices, std::move(values), \
                              axis);                                                                    \
   }                                                                                                    \

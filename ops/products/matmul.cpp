@@ -1,10 +1,12 @@
 #include "reel/ops/matmul.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"
 #include "ops/operands.hpp"
+#include "ops/products/factors.hpp"
 #include "reel/ops/manipulation.hpp"
 
 namespace reel {
@@ -65,30 +67,29 @@ Tensor on_rows(Tensor x, const Product& product) {
   return reshape(std::move(rows), shape);
 }
 
-void check_factors(const Shape& a, const Shape& b) {
-  if (a.empty() || b.empty())
-    fail<ShapeError>("matmul", "cannot multiply {} by {}: each needs at least one axis", a, b);
-  const std::int64_t rows = b[b.size() == 1 ? -1 : -2];
-  if (a[-1] != rows) {
-    fail<ShapeError>("matmul", "cannot multiply {} by {}: the inner sizes {} and {} differ", a, b, a[-1],
-                     rows);
-  }
-  for (int axis = -3; axis >= -static_cast<int>(std::min(a.size(), b.size())); --axis) {
-    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) {
-      fail<ShapeError>("matmul", "cannot multiply {} by {}: the batch sizes {} and {} differ", a, b, a[axis],
-                       b[axis]);
-    }
-  }
-}
-
 }  // namespace
 
 constinit const Op op::matmul{"matmul", describe_matmul, compute_matmul};
 constinit const Op op::linear{"linear", describe_linear, compute_linear};
 
+void detail::check_factors(const char* caller, const Shape& a, const Shape& b) {
+  if (a.empty() || b.empty())
+    fail<ShapeError>(caller, "cannot multiply {} by {}: each needs at least one axis", a, b);
+  const std::int64_t rows = b[b.size() == 1 ? -1 : -2];
+  if (a[-1] != rows) {
+    fail<ShapeError>(caller, "cannot multiply {} by {}: the inner sizes {} and {} differ", a, b, a[-1], rows);
+  }
+  for (int axis = -3; axis >= -static_cast<int>(std::min(a.size(), b.size())); --axis) {
+    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) {
+      fail<ShapeError>(caller, "cannot multiply {} by {}: the batch sizes {} and {} differ", a, b, a[axis],
+                       b[axis]);
+    }
+  }
+}
+
 Tensor matmul(const Tensor& a, const Tensor& b) {
   const DType dtype = common_dtype("matmul", {&a, &b});
-  check_factors(a.shape(), b.shape());
+  check_factors("matmul", a.shape(), b.shape());
   Tensor left = converted(a, dtype);
   Tensor right = converted(b, dtype);
   if (b.ndim() == 1) right = expand_dims(std::move(right), 1);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reel/api.hpp"
+#include "reel/axis.hpp"
 #include "reel/index.hpp"
 #include "reel/pooled.hpp"
 #include "reel/scalar.hpp"
@@ -102,12 +103,12 @@ REEL_API Tensor index_max(UpdateTarget x, const Subscripts& index, UpdateValues 
 
 /// For axis 1 of a matrix, `result(i, j) = x(i, indices(i, j))`. `indices` has as many axes as `x`, and the
 /// two broadcast along the others.
-REEL_API Tensor take_along_axis(const Tensor& x, const Tensor& indices, Dim axis = -1);
+REEL_API Tensor take_along_axis(const Tensor& x, const Tensor& indices, Axis axis = -1);
 /// These write to the elements that take_along_axis() reads.
-REEL_API Tensor scatter_set(UpdateTarget x, const Tensor& indices, UpdateValues values, Dim axis);
-REEL_API Tensor scatter_add(UpdateTarget x, const Tensor& indices, UpdateValues values, Dim axis);
-REEL_API Tensor scatter_min(UpdateTarget x, const Tensor& indices, UpdateValues values, Dim axis);
-REEL_API Tensor scatter_max(UpdateTarget x, const Tensor& indices, UpdateValues values, Dim axis);
+REEL_API Tensor scatter_set(UpdateTarget x, const Tensor& indices, UpdateValues values, Axis axis);
+REEL_API Tensor scatter_add(UpdateTarget x, const Tensor& indices, UpdateValues values, Axis axis);
+REEL_API Tensor scatter_min(UpdateTarget x, const Tensor& indices, UpdateValues values, Axis axis);
+REEL_API Tensor scatter_max(UpdateTarget x, const Tensor& indices, UpdateValues values, Axis axis);
 
 /// Each row of `coordinates` [..., k] indexes the first k axes of `x`: the result is [..., the other axes].
 REEL_API Tensor gather_nd(const Tensor& x, const Tensor& coordinates);

@@ -25,6 +25,13 @@ enum class ScatterKind : std::uint8_t {
   exchange  // as set, but each value is replaced by what it overwrote; for contiguous int64 values
 };
 
+/// Which entries of a matrix are stored, in compressed rows. It has at least one.
+struct SparsePattern {
+  /// Contiguous int64: `rows + 1` offsets, then each entry's column.
+  const TensorImpl& packed;
+  std::int64_t rows, columns;
+};
+
 class IndexingKernels {
  public:
   virtual ~IndexingKernels() = default;
@@ -47,6 +54,22 @@ class IndexingKernels {
   /// Where the contiguous `mask` holds, in ascending order.
   virtual void find_true(const TensorImpl& positions, const TensorImpl& mask) const = 0;
   virtual std::int64_t count_true(const TensorImpl& mask) const = 0;
+
+  // The numbers of a sparse product share one dtype: int64, or an inexact one of over 16 bits. Results and
+  // stored values are contiguous.
+
+  /// `result` [rows, k] = the sparse matrix times `dense` [columns, k].
+  virtual void sparse_multiply(const TensorImpl& result, const SparsePattern& pattern,
+                               const TensorImpl& values, const TensorImpl& dense) const = 0;
+  /// `result` [columns, k] = its transpose times `dense` [rows, k].
+  virtual void sparse_multiply_transposed(const TensorImpl& result, const SparsePattern& pattern,
+                                          const TensorImpl& values, const TensorImpl& dense) const = 0;
+  /// For each entry, the sum over k of `left` [rows, k] at its row times `right` [columns, k] at its column.
+  virtual void sparse_sample(const TensorImpl& result, const SparsePattern& pattern, const TensorImpl& left,
+                             const TensorImpl& right) const = 0;
+  /// Writes the transpose's pattern, and for each of its entries, which one that is in `pattern`.
+  virtual void sparse_transpose(const TensorImpl& packed, const TensorImpl& origins,
+                                const SparsePattern& pattern) const = 0;
 };
 
 }  // namespace reel::detail

@@ -17,6 +17,15 @@ class CpuIndexingKernels final : public IndexingKernels {
                 const Shape& strides) const override;
   void find_true(const TensorImpl& positions, const TensorImpl& mask) const override;
   std::int64_t count_true(const TensorImpl& mask) const override;
+
+  void sparse_multiply(const TensorImpl& result, const SparsePattern& pattern, const TensorImpl& values,
+                       const TensorImpl& dense) const override;
+  void sparse_multiply_transposed(const TensorImpl& result, const SparsePattern& pattern,
+                                  const TensorImpl& values, const TensorImpl& dense) const override;
+  void sparse_sample(const TensorImpl& result, const SparsePattern& pattern, const TensorImpl& left,
+                     const TensorImpl& right) const override;
+  void sparse_transpose(const TensorImpl& packed, const TensorImpl& origins,
+                        const SparsePattern& pattern) const override;
 };
 
 }  // namespace reel::cpu

@@ -2,4 +2,5 @@ sources += files(
   'gather.cpp',
   'kernels.cpp',
   'positions.cpp',
+  'sparse.cpp',
 )
