@@ -10,8 +10,10 @@
 namespace reel::cpu {
 namespace {
 
-/// A longer sum is split in halves, or carried in more digits, so that its error does not grow with it.
-constexpr std::int64_t longest_plain_sum = 1024;
+/// A longer sum is split in halves, so that its error does not grow with it.
+constexpr std::int64_t longest_plain_sum = 256;
+/// A sum down more rows, which cannot be split so, is carried in double precision.
+constexpr std::int64_t most_narrow_rows = 1024;
 
 struct CompressedRows {
   CompressedRows(const SparsePattern& pattern)
@@ -144,7 +146,7 @@ void multiply_transposed_by_vector(const TensorImpl& result, const CompressedRow
                                   std::conditional_t<std::is_integral_v<T>, T, double>>;
   const std::int64_t length = result.size;
   const std::int64_t runs = std::clamp<std::int64_t>(rows.entries() / (4 * length + task_elements), 1, 32);
-  if (runs == 1 && rows.count <= longest_plain_sum) {
+  if (runs == 1 && rows.count <= most_narrow_rows) {
     fill_with_zeros(result);
     add_scaled_rows(result.as<T>(), rows, 0, rows.count, values, x);
     return;

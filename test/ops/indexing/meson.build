@@ -1,2 +1,4 @@
 test_sources += files(
+  'reading_test.cpp',
+  'updates_test.cpp',
 )

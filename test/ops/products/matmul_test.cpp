@@ -121,3 +121,21 @@ TEST_CASE("empty products are zeros, and mismatches are errors", "[matmul]") {
   CHECK_ERROR(ShapeError, linear(ones({2, 3}), ones({5, 4})), "linear", "[2, 3]", "[5, 4]");
   CHECK_ERROR(ShapeError, linear(ones({2, 4}), ones({5, 4}), ones({4})), "linear", "bias", "[5]");
 }
+
+TEST_CASE("complex products are right on every path and in every layout", "[matmul][kernels]") {
+  for (const auto& [m, k, n] : {std::array{1, 1, 1}, {1, 300, 40}, {50, 300, 1}, {37, 170, 45}}) {
+    const Tensor a = integers({m, k}, float64, 1) + integers({m, k}, float64, 2) * 1.0i;
+    const Tensor b = integers({k, n}, float64, 3) + integers({k, n}, float64, 4) * 1.0i;
+    const Tensor expected = reference(real(a), real(b)) - reference(imag(a), imag(b)) +
+                            (reference(real(a), imag(b)) + reference(imag(a), real(b))) * 1.0i;
+    for (const DType dtype : {complex64, complex128}) {
+      for (const Tensor& left : layouts(a.to(dtype))) {
+        for (const Tensor& right : layouts(b.to(dtype))) {
+          CAPTURE(m, k, n, dtype, left.strides(), right.strides());
+          CHECK(static_cast<bool>(all(matmul(left, right) == expected)));
+          CHECK(static_cast<bool>(all(linear(left, transpose(right), right(0)) == expected + b(0))));
+        }
+      }
+    }
+  }
+}

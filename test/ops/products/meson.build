@@ -1,3 +1,5 @@
 test_sources += files(
+  'einsum_test.cpp',
   'matmul_test.cpp',
+  'sparse_test.cpp',
 )
