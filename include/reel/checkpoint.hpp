@@ -1,7 +1,10 @@
 // Saving and restoring the state of a program.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <initializer_list>
 #include <limits>
 #include <memory>
@@ -18,6 +21,7 @@ namespace reel {
 
 namespace detail {
 struct Restoration;
+struct Snapshot;
 }  // namespace detail
 
 /// What a restore matched, including entries added to the checkpoint since. If it left something unmatched,
@@ -51,6 +55,15 @@ struct WriteOptions {
   /// Leaves out an optimizer's slots for variables that are not in the checkpoint. Otherwise they are an
   /// error.
   bool skip_unreachable_slots = false;
+};
+
+struct RestoreOptions {
+  static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+  /// Variables of up to this many bytes in all are read beside their old values, so that no failure can
+  /// change them. Beyond it the file is checked whole and then read again, over the old values: that needs no
+  /// second copy, but a file that fails only its second reading leaves them half restored, as the error then
+  /// says.
+  std::size_t spare_bytes = std::size_t{64} << 20;
 };
 
 /// Names the objects to save and restore. It refers to them, so they must outlive it and stay where they are.
@@ -94,42 +107,155 @@ class REEL_API Checkpoint {
 
   /// Replaces `path` atomically and durably, creating its directory if need be.
   void write(const std::filesystem::path& path, WriteOptions options = {}) const;
+  /// Counts a save, and writes `<prefix>-<counter>.safetensors`, whose path it returns.
+  std::filesystem::path save(const std::filesystem::path& prefix, WriteOptions options = {});
+  /// 0 at first. It is stored in each file, and restored from it.
+  std::int64_t save_counter() const { return save_counter_; }
+
   /// Assigns the stored values to the members with the same paths. A damaged file, or a shape or dtype that
   /// differs, throws and changes nothing. Without a path nothing is restored, and every assertion fails.
-  RestoreStatus restore(const std::optional<std::filesystem::path>& path);
+  RestoreStatus restore(const std::optional<std::filesystem::path>& path, RestoreOptions options = {});
+  /// Gives the latest restore's unused values to the members that have been created since, such as a layer
+  /// that is built at its first use.
+  void restore_pending();
 
  private:
-  void require_new_name(const std::string& name) const;
+  friend class CheckpointManager;
+
+  detail::Snapshot snapshot(const std::string& subject, WriteOptions options) const;
+  void write_counted(const std::filesystem::path& path, std::int64_t counter, WriteOptions options) const;
 
   std::vector<Entry> entries_;
+  std::int64_t save_counter_ = 0;
   std::shared_ptr<detail::Restoration> pending_;  // the latest restore, while it has values to give
+};
+
+struct StoredValue {
+  std::string path;
+  /// "variable", "tensor", "numbers", "text" and so on, as in the format's description.
+  std::string kind;
+  /// These two describe the value's tensor, if it has one.
+  std::optional<DType> dtype;
+  Shape shape;
+};
+
+/// Lists and reads a checkpoint's values, with no objects to restore them into. It reads and checks only the
+/// header and what is asked for.
+class REEL_API CheckpointReader {
+ public:
+  explicit CheckpointReader(const std::filesystem::path& path);
+  // There is no move, so every reader has a file.
+  CheckpointReader(const CheckpointReader&) = default;
+  CheckpointReader& operator=(const CheckpointReader&) = default;
+  ~CheckpointReader() = default;
+
+  /// Sorted by path. A value with several names is listed once.
+  std::vector<StoredValue> list() const;
+  bool contains(const std::string& path) const;
+
+  /// `T` is a Tensor, or any data that REEL_TRACK takes. Throws ValueError if there is no such value.
+  template <class T = Tensor>
+  T read(const std::string& path) const {
+    static_assert(detail::is_plain<T>(),
+                  "read() gives a Tensor, number, enum, string or generator, or a container of those");
+    T value = detail::blank<T>();
+    read_into(path, detail::PlainMember(&value), std::is_same<T, Tensor>::value);
+    return value;
+  }
+
+  /// Throws IoError if any byte of the file is damaged.
+  void verify() const;
+
+ private:
+  struct Contents;
+  void read_into(const std::string& path, const detail::PlainMember& member, bool is_tensor) const;
+
+  std::shared_ptr<const Contents> contents_;
+};
+
+/// Keeps the checkpoints with the best metrics, besides the newest. Of equals the older is better.
+struct KeepBest {
+  static KeepBest lowest(int count = 1) { return {count, false}; }
+  static KeepBest highest(int count = 1) { return {count, true}; }
+
+  int count;
+  bool higher_is_better;
+
+ private:
+  KeepBest(int how_many, bool higher) : count(how_many), higher_is_better(higher) {}
 };
 
 struct ManagerOptions {
   static constexpr int unlimited = std::numeric_limits<int>::max();
   int max_to_keep = 5;
+  /// A surplus checkpoint stays for good if it was saved this long after the last one that did.
+  std::optional<double> keep_checkpoint_every_n_hours = {};
+  /// The directory remembers it, for later managers that do not say.
+  std::optional<KeepBest> keep_best = {};
   WriteOptions write = {};
+  RestoreOptions restore = {};
+  /// Seconds since 1970; by default the system's.
+  std::function<double()> clock = {};
 };
 
-/// Keeps the latest few numbered checkpoints in a directory, with a record of them that outlasts the process.
-/// It deletes nothing that is not in its record.
+namespace detail {
+/// An optional integer that, unlike std::optional, does not take a metric by mistake.
+struct OptionalInteger {
+  OptionalInteger() = default;
+  template <class T, class = std::enable_if_t<std::is_integral<T>::value && !std::is_same<T, bool>::value>>
+  OptionalInteger(T integer) : value(static_cast<std::int64_t>(integer)) {}
+  std::optional<std::int64_t> value;
+};
+}  // namespace detail
+
+struct SaveOptions {
+  /// For the file's name, in place of the counter. Reusing one replaces that checkpoint, and makes it the
+  /// newest.
+  detail::OptionalInteger number = {};
+  /// What keep_best compares. A checkpoint with none, or with NaN, is never among the best.
+  std::optional<double> metric = {};
+};
+
+struct BestCheckpoint {
+  std::filesystem::path path;
+  double metric = 0;
+};
+
+/// Keeps numbered checkpoints in a directory, with a record of them that outlasts the process. It deletes
+/// nothing that is not in its record. Each call first does as wait() does.
 class REEL_API CheckpointManager {
  public:
   /// `checkpoint` must outlive the manager. The directory is created by the first save.
   CheckpointManager(Checkpoint& checkpoint, std::filesystem::path directory, ManagerOptions options = {});
+  CheckpointManager(CheckpointManager&& other) noexcept;
+  CheckpointManager& operator=(CheckpointManager&& other) noexcept;
+  /// Waits for a background save, and warns if it failed.
+  ~CheckpointManager();
 
-  /// Writes the next checkpoint, and only once it is safely on disk deletes the oldest surplus ones.
-  std::filesystem::path save();
+  /// Writes the next checkpoint, and only once it is safely on disk deletes the surplus ones.
+  std::filesystem::path save(SaveOptions options = {});
+  /// Takes the values as they are now, copying no tensor, and saves them on another thread.
+  void save_in_background(SaveOptions options = {});
+  /// Waits for the background save, and throws its error, once. Gives the path that this manager last saved.
+  std::optional<std::filesystem::path> wait() const;
+
   /// Restores the newest checkpoint, passing over damaged ones with a warning. Empty if nothing was saved
   /// yet; throws IoError if all are damaged.
   std::optional<RestoreStatus> restore_latest();
-  /// The recorded checkpoints, oldest first.
+  /// The same in the order of the metrics. Empty if no checkpoint has one.
+  std::optional<RestoreStatus> restore_best();
+
+  /// The newest `max_to_keep`, oldest first.
   std::vector<std::filesystem::path> checkpoints() const;
+  std::optional<std::filesystem::path> latest() const;
+  std::optional<BestCheckpoint> best() const;
 
  private:
-  Checkpoint* checkpoint_;
-  std::filesystem::path directory_;
-  ManagerOptions options_;
+  struct State;
+  /// Waits first.
+  State& settled() const;
+
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace reel

@@ -259,8 +259,9 @@ void unpack(const PlainValue& value, T& member) {
 class PlainMember {
  public:
   template <class T>
-  explicit PlainMember(T* member)
+  explicit PlainMember(T* member, bool is_resizable = false)
       : member_(member),
+        is_resizable_(is_resizable),
         pack_([](const void* source) { return detail::pack(*static_cast<const T*>(source)); }),
         unpack_([](const PlainValue& value, void* target, bool commit) {
           T copy = *static_cast<T*>(target);
@@ -268,6 +269,7 @@ class PlainMember {
           if (commit) *static_cast<T*>(target) = std::move(copy);
         }) {}
 
+  bool is_resizable() const { return is_resizable_; }
   PlainValue get() const { return pack_(member_); }
   /// Throws whatever set() would, and changes nothing.
   void check(const PlainValue& value) const { unpack_(value, member_, false); }
@@ -275,6 +277,7 @@ class PlainMember {
 
  private:
   void* member_;
+  bool is_resizable_;
   PlainValue (*pack_)(const void*);
   void (*unpack_)(const PlainValue&, void*, bool);
 };

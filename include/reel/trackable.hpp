@@ -37,9 +37,13 @@ class REEL_API Trackable {
  public:
   virtual ~Trackable();
 
-  /// Passes each member to `tracker`; usually written by REEL_TRACK. A restore calls it twice, to check and
-  /// then to assign, so it must pass the same members each time. They may be copies that it then reads back.
+  /// Passes each member to `tracker`; usually written by REEL_TRACK. A restore calls it several times, so it
+  /// must pass the same members each time. Data, but not Variables, may be copies that it then reads back; if
+  /// it throws at what it reads, the restore is undone.
   virtual void track(Tracker& tracker) = 0;
+  /// Called once a restore has assigned everything, on members before their holders: the place to rebuild
+  /// what is derived from the tracked members.
+  virtual void after_restore() {}
 
  protected:
   Trackable() noexcept;
@@ -87,6 +91,10 @@ class REEL_API Tracker {
     }
   }
 
+  /// Tracks a tensor whose shape or dtype changes as the program runs: a restore gives it whatever was
+  /// stored.
+  void resizable(std::string_view name, Tensor& member);
+
   /// Tracks state that belongs to `owner`, as an optimizer's moments do. It is stored under the owner's path.
   void slot(const Variable& owner, std::string_view name, const Variable& state);
 
@@ -108,6 +116,8 @@ class REEL_API Tracker {
   virtual void on_slot(const Variable& owner, const std::string& path, const Variable& state) = 0;
   /// Gives the path under which to walk the object's members, or none to skip them.
   virtual std::optional<std::string> on_object(const std::string& path, std::uint64_t id) = 0;
+  /// Follows the members of an object that was not skipped.
+  virtual void on_object_end(Trackable& /*object*/) {}
 
   /// Walks the members of `root`, whose own path is empty.
   void walk(Trackable& root) { track_object("", root); }

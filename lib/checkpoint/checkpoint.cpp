@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "lib/checkpoint/numbered_name.hpp"
 #include "lib/checkpoint/restoration.hpp"
 #include "lib/checkpoint/snapshot.hpp"
 #include "lib/core/fail.hpp"
 
 namespace reel {
 
+namespace fs = std::filesystem;
+using detail::AtomicFile;
 using detail::fail;
 using detail::Restoration;
 
@@ -43,19 +46,15 @@ Checkpoint::Checkpoint(std::initializer_list<Entry> entries) {
   for (const Entry& entry : entries) add(entry);
 }
 
-void Checkpoint::require_new_name(const std::string& name) const {
-  if (name.empty()) fail<ValueError>("Checkpoint", "an entry's name is empty");
-  if (std::ranges::find(entries_, name, &Entry::name) != entries_.end()) {
-    fail<ValueError>("Checkpoint", "two entries are named '{}'", name);
-  }
-}
-
 void Checkpoint::add(Entry entry) {
-  require_new_name(entry.name());
+  if (entry.name().empty()) fail<ValueError>("Checkpoint", "an entry's name is empty");
+  if (std::ranges::find(entries_, entry.name(), &Entry::name) != entries_.end()) {
+    fail<ValueError>("Checkpoint", "two entries are named '{}'", entry.name());
+  }
   entries_.push_back(std::move(entry));
   if (!pending_) return;
   try {
-    pending_->assign(entries_, entries_.size() - 1);
+    pending_->assign({.entries = entries_, .first_new = entries_.size() - 1});
   } catch (...) {
     entries_.pop_back();
     throw;
@@ -63,18 +62,51 @@ void Checkpoint::add(Entry entry) {
   if (!pending_->file) pending_.reset();
 }
 
-void Checkpoint::write(const std::filesystem::path& path, WriteOptions options) const {
-  if (pending_) pending_->warn_once();  // this file may replace the one that has the unused values
-  const detail::Snapshot snapshot = detail::take_snapshot(path.native(), entries_, options);
-  detail::Metadata metadata = detail::encode_graph(snapshot.graph);
-  detail::make_directories(path.parent_path());
-  detail::write_safetensors(path, snapshot.tensors, {.metadata = std::move(metadata), .checksums = true});
+void Checkpoint::restore_pending() {
+  if (!pending_) return;
+  pending_->assign({.entries = entries_, .first_new = entries_.size(), .fills_gaps = true});
+  if (!pending_->file) pending_.reset();
 }
 
-RestoreStatus Checkpoint::restore(const std::optional<std::filesystem::path>& path) {
+detail::Snapshot Checkpoint::snapshot(const std::string& subject, WriteOptions options) const {
+  if (pending_) pending_->warn_once();  // the new file may replace the one that has the unused values
+  return detail::take_snapshot(subject, entries_, options);
+}
+
+void Checkpoint::write_counted(const fs::path& path, std::int64_t counter, WriteOptions options) const {
+  detail::Snapshot values = snapshot(path.native(), options);
+  detail::make_directories(path.parent_path());
+  AtomicFile file(path);
+  detail::write_snapshot(file, std::move(values), counter);
+  file.commit();
+}
+
+void Checkpoint::write(const fs::path& path, WriteOptions options) const {
+  AtomicFile::remove_abandoned(path.parent_path(),
+                               [&](const std::string& name) { return name == path.filename().native(); });
+  write_counted(path, save_counter_, options);
+}
+
+fs::path Checkpoint::save(const fs::path& prefix, WriteOptions options) {
+  const std::string stem = prefix.filename();
+  if (stem.empty() || stem == "." || stem == "..") {
+    fail<ValueError>("save", "the prefix '{}' must end in the start of a file's name", prefix.native());
+  }
+  AtomicFile::remove_abandoned(prefix.parent_path(), [&](const std::string& name) {
+    return detail::number_in(name, stem).has_value();
+  });
+  fs::path path = prefix.parent_path() / detail::numbered_name(stem, save_counter_ + 1);
+  write_counted(path, save_counter_ + 1, options);
+  ++save_counter_;
+  return path;
+}
+
+RestoreStatus Checkpoint::restore(const std::optional<fs::path>& path, RestoreOptions options) {
   if (!path) return {};
-  const auto restoration = std::make_shared<Restoration>(*path);
-  restoration->assign(entries_, 0);
+  const auto restoration = std::make_shared<Restoration>(*path, options);
+  const std::int64_t counter = detail::decode_save_counter(restoration->name, restoration->file->header());
+  restoration->assign({.entries = entries_});
+  save_counter_ = counter;
   pending_ = restoration->file ? restoration : nullptr;
   // Unused values may yet go to an entry that is added later, but a member without a value is known now.
   return RestoreStatus({restoration.get(), [restoration](Restoration* /*unused*/) {

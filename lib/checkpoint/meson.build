@@ -1,1 +1,12 @@
-sources += files('checkpoint.cpp', 'manager.cpp', 'object_graph.cpp', 'restoration.cpp', 'snapshot.cpp')
+sources += files(
+  'checkpoint.cpp',
+  'manager.cpp',
+  'object_graph.cpp',
+  'reader.cpp',
+  'record.cpp',
+  'restoration.cpp',
+  'snapshot.cpp',
+  'staging.cpp',
+  'value_reader.cpp',
+  'variable_loading.cpp',
+)

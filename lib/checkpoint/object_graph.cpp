@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "lib/core/fail.hpp"
@@ -14,6 +15,7 @@ using Kind = GraphNode::Kind;
 
 constexpr const char* version_key = "reel.format_version";
 constexpr const char* graph_key = "reel.object_graph";
+constexpr const char* counter_key = "reel.save_counter";
 constexpr const char* format_version = "1";
 
 constexpr std::array<const char*, 11> kind_names{"object",   "alias",  "none",    "text",   "list", "map",
@@ -64,10 +66,18 @@ void require_sound_aliases(const std::string& file, const ObjectGraph& graph) {
 
 const char* name_of(Kind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
 
-Metadata encode_graph(const ObjectGraph& graph) {
+const PathAndNode* resolve(const ObjectGraph& graph, const std::string& path) {
+  auto found = graph.find(path);
+  if (found == graph.end()) return nullptr;
+  if (found->second.kind == Kind::alias) found = graph.find(found->second.text);
+  return &*found;
+}
+
+Metadata encode_metadata(const ObjectGraph& graph, std::int64_t save_counter) {
   JsonObject nodes;
   for (const auto& [path, node] : graph) nodes.add(path, encode_node(node));
-  return {{version_key, format_version}, {graph_key, nodes.text()}};
+  return {
+      {version_key, format_version}, {graph_key, nodes.text()}, {counter_key, std::to_string(save_counter)}};
 }
 
 ObjectGraph decode_graph(const std::string& file, const SafetensorsHeader& header) {
@@ -90,6 +100,16 @@ ObjectGraph decode_graph(const std::string& file, const SafetensorsHeader& heade
   }
   require_sound_aliases(file, graph);
   return graph;
+}
+
+std::int64_t decode_save_counter(const std::string& file, const SafetensorsHeader& header) {
+  const std::string text = header.metadata.contains(counter_key) ? header.metadata.at(counter_key) : "";
+  std::int64_t counter = -1;
+  std::from_chars(text.data(), text.data() + text.size(), counter);
+  if (counter < 0 || counter >= number_limit || text != std::to_string(counter)) {
+    fail<DamagedFileError>(file, "its save counter is '{}', which is no count", text);
+  }
+  return counter;
 }
 
 }  // namespace reel::detail

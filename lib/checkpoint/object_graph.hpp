@@ -50,9 +50,18 @@ inline std::string slot_path(const std::string& variable, const std::string& slo
 
 const char* name_of(GraphNode::Kind kind);
 
-Metadata encode_graph(const ObjectGraph& graph);
+using PathAndNode = ObjectGraph::value_type;
+
+/// The node for `path`, following an alias; null if there is none.
+const PathAndNode* resolve(const ObjectGraph& graph, const std::string& path);
+
+/// Counters and checkpoints' numbers stay below this, so that counting on cannot overflow.
+inline constexpr std::int64_t number_limit = std::int64_t{1} << 62;
+
+Metadata encode_metadata(const ObjectGraph& graph, std::int64_t save_counter);
 /// Throws DamagedFileError if the file is no checkpoint, but a plain IoError if it has another format
 /// version.
 ObjectGraph decode_graph(const std::string& file, const SafetensorsHeader& header);
+std::int64_t decode_save_counter(const std::string& file, const SafetensorsHeader& header);
 
 }  // namespace reel::detail

@@ -16,11 +16,20 @@
 
 namespace reel::detail {
 
+/// Says which members a step of a restore is for.
+struct Recipients {
+  const std::vector<Checkpoint::Entry>& entries;
+  /// The entries before this one have had their turn.
+  std::size_t first_new = 0;
+  /// Whether members of those receive the values that nothing has received yet.
+  bool fills_gaps = false;
+};
+
 /// One restore, which goes on for as long as entries may be added that it has values for.
 struct Restoration {
   /// Of no file.
   Restoration() = default;
-  explicit Restoration(const std::filesystem::path& path);
+  Restoration(const std::filesystem::path& path, RestoreOptions restore_options);
   Restoration(const Restoration&) = delete;
   Restoration& operator=(const Restoration&) = delete;
   ~Restoration();
@@ -28,9 +37,8 @@ struct Restoration {
   /// Warns of what did not match, unless that was expected or has been said.
   void warn_once() noexcept;
 
-  /// Assigns to the entries from `first_new` on, which is all or nothing; the earlier ones have had their
-  /// turn. The first call checks the whole file.
-  void assign(const std::vector<Checkpoint::Entry>& entries, std::size_t first_new);
+  /// All or nothing, within what RestoreOptions says. The first call checks the whole file.
+  void assign(const Recipients& recipients);
 
   /// The paths of the stored values that nothing received.
   std::vector<std::string> unused() const;
@@ -42,6 +50,7 @@ struct Restoration {
   /// Open while it holds something that no entry has matched.
   std::unique_ptr<SafetensorsReader> file;
   ObjectGraph graph;
+  RestoreOptions options;
 
   std::set<std::string> matched_paths;
   std::unordered_set<std::uint64_t> restored_variables;

@@ -5,6 +5,7 @@
 
 #include "lib/core/fail.hpp"
 #include "lib/io/json.hpp"
+#include "lib/io/safetensors_file.hpp"
 #include "reel/autograd/tape.hpp"
 
 namespace reel::detail {
@@ -111,6 +112,11 @@ Snapshot take_snapshot(const std::string& file, const std::vector<Checkpoint::En
   SnapshotWalk walk(file);
   for (const Checkpoint::Entry& entry : entries) entry.track(walk);
   return walk.finish(options);
+}
+
+std::string write_snapshot(AtomicFile& file, Snapshot snapshot, std::int64_t save_counter) {
+  return write_safetensors(file, std::move(snapshot.tensors),
+                           {.metadata = encode_metadata(snapshot.graph, save_counter), .checksums = true});
 }
 
 }  // namespace reel::detail

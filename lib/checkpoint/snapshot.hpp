@@ -1,11 +1,13 @@
 // Capturing the state of a checkpoint's entries.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "lib/checkpoint/object_graph.hpp"
+#include "lib/io/file.hpp"
 #include "reel/checkpoint.hpp"
 
 namespace reel::detail {
@@ -19,5 +21,8 @@ struct Snapshot {
 /// `file` names the checkpoint in errors.
 Snapshot take_snapshot(const std::string& file, const std::vector<Checkpoint::Entry>& entries,
                        WriteOptions options);
+
+/// Fills `file`, which is left to commit. Returns a checksum that stands for all of it.
+std::string write_snapshot(AtomicFile& file, Snapshot snapshot, std::int64_t save_counter);
 
 }  // namespace reel::detail

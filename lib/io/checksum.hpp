@@ -5,30 +5,38 @@
 #include <xxhash.h>
 
 #include <cstddef>
-#include <memory>
-#include <new>
+#include <cstdint>
 #include <string>
+
+#ifdef __x86_64__
+// Some builds of xxHash add this one, which uses the widest vectors that the processor has.
+extern "C" [[gnu::weak, gnu::visibility("default")]] XXH64_hash_t XXH3_64bits_dispatch(const void*,
+                                                                                       std::size_t);
+#endif
 
 namespace reel::detail {
 
+inline constexpr std::size_t checksum_digits = 16;
+
 /// XXH3, 64 bits.
-class Checksum {
- public:
-  static constexpr std::size_t digits = 16;
+inline std::uint64_t hash_bytes(const void* bytes, std::size_t count) {
+  using Hash = XXH64_hash_t (*)(const void*, std::size_t);
+  static const Hash hash = []() -> Hash {
+#ifdef __x86_64__
+    if (XXH3_64bits_dispatch != nullptr) {
+      const std::string long_input(1024, ' ');
+      XXH3_64bits_dispatch(long_input.data(), long_input.size());  // its first call is not thread-safe
+      return &XXH3_64bits_dispatch;
+    }
+#endif
+    return &XXH3_64bits;
+  }();
+  return hash(bytes, count);
+}
 
-  Checksum() : state_(XXH3_createState(), XXH3_freeState) {
-    if (!state_) throw std::bad_alloc();
-    XXH3_64bits_reset(state_.get());
-  }
-
-  Checksum& add(const void* bytes, std::size_t count) {
-    XXH3_64bits_update(state_.get(), bytes, count);
-    return *this;
-  }
-  std::string hex() const { return fmt::format("{:016x}", XXH3_64bits_digest(state_.get())); }
-
- private:
-  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_;
-};
+/// The hash in hexadecimal.
+inline std::string checksum_of(const void* bytes, std::size_t count) {
+  return fmt::format("{:016x}", hash_bytes(bytes, count));
+}
 
 }  // namespace reel::detail

@@ -39,6 +39,28 @@ void sync_directory_of(const fs::path& path) {
   if (errno != EINVAL && errno != EACCES) fail_system(path, "sync its directory");
 }
 
+/// False on a file system without locks, or if LOCK_NB finds the lock taken.
+bool lock(const Descriptor& file, int operation) {
+  while (::flock(file.get(), operation) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
+bool was_unlinked(const Descriptor& file) {
+  struct stat status{};
+  return ::fstat(file.get(), &status) == 0 && status.st_nlink == 0;
+}
+
+std::vector<std::string> names_in(const fs::path& directory, std::error_code& error) {
+  std::vector<std::string> names;
+  for (fs::directory_iterator entry(directory.empty() ? "." : directory, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
 }  // namespace
 
 void Descriptor::reset(int descriptor) {
@@ -86,6 +108,8 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
     temporary_ = path_.parent_path() / fmt::format(".{}{}{}-{}", stem, temporary_mark, ::getpid(), counter++);
     file_.reset(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
     if (file_.get() < 0 && errno != EEXIST) fail_system(path_, "create");
+    // Until it is locked, remove_abandoned() may take the file for a dead writer's.
+    if (file_.get() >= 0 && lock(file_, LOCK_EX) && was_unlinked(file_)) file_.reset();
   }
 }
 
@@ -103,28 +127,54 @@ void AtomicFile::write(std::uint64_t offset, const void* bytes, std::size_t coun
       fail_system(path_, "write");
     }
   }
+  // Puts the disk to work while the rest is written. This neither waits nor hides an error from fsync().
+  constexpr std::size_t flush_interval = std::size_t{8} << 20;
+  bytes_since_flush_ += count;
+  if (bytes_since_flush_ >= flush_interval) {
+    ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    bytes_since_flush_ = 0;
+  }
+}
+
+void AtomicFile::sync() {
+  if (::fsync(file_.get()) != 0) fail_system(path_, "write");
 }
 
 void AtomicFile::commit() {
-  if (::fsync(file_.get()) != 0) fail_system(path_, "write");
-  file_.reset();
+  sync();
   if (std::rename(temporary_.c_str(), path_.c_str()) != 0) fail_system(path_, "move the new file into place");
   temporary_.clear();
+  file_.reset();
   sync_directory_of(path_);
 }
 
-std::optional<std::string> AtomicFile::intended_name(const std::string& name) {
-  const std::size_t mark = name.rfind(temporary_mark);
-  if (!name.starts_with('.') || mark == std::string::npos || mark == 0) return std::nullopt;
-  return name.substr(1, mark - 1);
+void AtomicFile::remove_abandoned(const fs::path& directory,
+                                  const std::function<bool(const std::string&)>& is_ours) {
+  std::error_code ignored;  // litter is no reason to fail, and the next save tries again
+  for (const std::string& name : names_in(directory, ignored)) {
+    const std::size_t mark = name.rfind(temporary_mark);
+    if (!name.starts_with('.') || mark == std::string::npos || mark == 0 ||
+        !is_ours(name.substr(1, mark - 1)))
+      continue;
+    const fs::path path = directory / name;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW));
+    if (file.get() >= 0 && lock(file, LOCK_SH | LOCK_NB)) ::unlink(path.c_str());
+  }
 }
 
-DirectoryLock::DirectoryLock(const fs::path& directory) : directory_(open_directory(directory)) {
+DirectoryLock::DirectoryLock(const fs::path& directory, Mode mode) : directory_(open_directory(directory)) {
   if (directory_.get() < 0) fail_system(directory, "open the directory");
-  while (::flock(directory_.get(), LOCK_EX) != 0) {
-    if (errno != EINTR) return;
-  }
-  held_ = true;
+  lock(directory_, mode == Mode::shared ? LOCK_SH : LOCK_EX);
+}
+
+// Closing is not enough: a child that was forked meanwhile would keep the lock.
+DirectoryLock::~DirectoryLock() { lock(directory_, LOCK_UN); }
+
+std::vector<std::string> list_directory(const fs::path& directory) {
+  std::error_code error;
+  std::vector<std::string> names = names_in(directory, error);
+  if (error) fail_system(directory, "list the directory", error.value());
+  return names;
 }
 
 void make_directories(const fs::path& directory) {

@@ -4,8 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "reel/error.hpp"
 
@@ -57,28 +58,39 @@ class AtomicFile {
   ~AtomicFile();
 
   void write(std::uint64_t offset, const void* bytes, std::size_t count);
+  /// Waits until all that was written is on the disk, still under the temporary name.
+  void sync();
   /// Syncs the file, renames it, and syncs the directory.
   void commit();
 
-  /// The name that the temporary file `name` was to have had; none for any other file.
-  static std::optional<std::string> intended_name(const std::string& name);
+  const std::filesystem::path& path() const { return path_; }
+
+  /// Deletes the temporary files whose writers have died, if `is_ours` accepts the name that they were to
+  /// have. A writer keeps a lock on its file, so on a file system without locks none is deleted.
+  static void remove_abandoned(const std::filesystem::path& directory,
+                               const std::function<bool(const std::string& name)>& is_ours);
 
  private:
   std::filesystem::path path_, temporary_;
   Descriptor file_;
+  std::size_t bytes_since_flush_ = 0;
 };
 
-/// Waits for, and holds, an advisory lock on a directory.
+/// Waits for, and holds, an advisory lock on a directory, if its file system has locks.
 class DirectoryLock {
  public:
-  explicit DirectoryLock(const std::filesystem::path& directory);
-  /// False on a file system without locks.
-  bool held() const { return held_; }
+  enum class Mode : std::uint8_t { shared, exclusive };
+
+  DirectoryLock(const std::filesystem::path& directory, Mode mode);
+  DirectoryLock(const DirectoryLock&) = delete;
+  DirectoryLock& operator=(const DirectoryLock&) = delete;
+  ~DirectoryLock();
 
  private:
   Descriptor directory_;
-  bool held_ = false;
 };
+
+std::vector<std::string> list_directory(const std::filesystem::path& directory);
 
 /// Creates the directory and its parents, durably. An empty path is the working directory.
 void make_directories(const std::filesystem::path& directory);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "lib/io/file.hpp"
 #include "lib/io/safetensors_header.hpp"
@@ -18,15 +20,16 @@ class SafetensorsReader {
   const std::string& name() const { return file_.name(); }
   const SafetensorsHeader& header() const { return header_; }
 
-  /// Checks the tensor's checksum, if the file has them.
+  const StoredTensor& find(const std::string& key) const;
+  /// These two check the tensor's checksum, if the file has them.
   Tensor read(const std::string& key) const;
-  /// The check alone, in constant memory.
-  void verify(const std::string& key) const;
+  void read_into(const std::string& key, void* bytes) const;
+  /// The check alone, through small buffers, of every tensor but those that `is_exempt` accepts.
+  void verify(const std::function<bool(const std::string& key)>& is_exempt) const;
 
  private:
-  const StoredTensor& find(const std::string& key) const;
-  template <class Destination>
-  void read_chunks(const std::string& key, const Destination& destination) const;
+  struct Transfer;
+  void transfer(const std::vector<Transfer>& transfers) const;
 
   InputFile file_;
   SafetensorsHeader header_;
@@ -37,8 +40,9 @@ struct SafetensorsOptions {
   bool checksums = false;
 };
 
-/// Replaces `path` atomically and durably.
-void write_safetensors(const std::filesystem::path& path, const std::map<std::string, Tensor>& tensors,
-                       SafetensorsOptions options);
+/// Fills the new `file`, which is left to commit, and lets go of each tensor once it is written. Returns the
+/// header's checksum, if it has one.
+std::string write_safetensors(AtomicFile& file, std::map<std::string, Tensor> tensors,
+                              SafetensorsOptions options);
 
 }  // namespace reel::detail

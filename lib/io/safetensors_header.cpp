@@ -41,12 +41,6 @@ std::size_t checksum_position(const std::string& bytes) {
   return found == std::string::npos ? bytes.size() : found + key.size();
 }
 
-/// Covers the length, the JSON and its padding, with the checksum's own digits as zeros.
-std::string header_checksum(std::string bytes) {
-  bytes.replace(checksum_position(bytes), Checksum::digits, Checksum::digits, '0');
-  return Checksum().add(bytes.data(), bytes.size()).hex();
-}
-
 std::string read_header_bytes(const InputFile& file) {
   if (file.size() < length_size) {
     fail<DamagedFileError>(file.name(), "it is truncated: {} bytes cannot be a safetensors file",
@@ -178,8 +172,7 @@ std::string encode_tensor(const StoredTensor& tensor) {
 
 std::string encode_metadata(const SafetensorsHeader& header) {
   JsonObject metadata;
-  if (header.has_checksums)
-    metadata.add(header_checksum_key, json_string(std::string(Checksum::digits, '0')));
+  if (header.has_checksums) metadata.add(header_checksum_key, json_string(std::string(checksum_digits, '0')));
   for (const auto& [key, value] : header.metadata) metadata.add(key, json_string(value));
 
   JsonObject checksums;
@@ -195,6 +188,11 @@ std::string encode_metadata(const SafetensorsHeader& header) {
 
 }  // namespace
 
+std::string header_checksum(std::string bytes) {
+  bytes.replace(checksum_position(bytes), checksum_digits, checksum_digits, '0');
+  return checksum_of(bytes.data(), bytes.size());
+}
+
 SafetensorsHeader read_header(const InputFile& file) {
   const std::string& name = file.name();
   const std::string bytes = read_header_bytes(file);
@@ -209,7 +207,8 @@ SafetensorsHeader read_header(const InputFile& file) {
   // Either key is enough, so that damage to one of them cannot turn the checks off.
   header.has_checksums =
       header.metadata.contains(header_checksum_key) || header.metadata.contains(tensor_checksums_key);
-  if (header.has_checksums && header.metadata[header_checksum_key] != header_checksum(bytes)) {
+  if (header.has_checksums) header.checksum = header_checksum(bytes);
+  if (header.has_checksums && header.metadata[header_checksum_key] != header.checksum) {
     fail<DamagedFileError>(name, "it is damaged: the checksum of its header does not match");
   }
   Metadata checksums = take_table(name, header.metadata, tensor_checksums_key);
@@ -241,7 +240,7 @@ std::string encode_header(const std::string& file, const SafetensorsHeader& head
     fail<ValueError>(file, "the header would take {} bytes, past the limit of {}", length, longest_header);
   }
   std::memcpy(bytes.data(), &length, length_size);
-  if (header.has_checksums) bytes.replace(checksum_position(bytes), Checksum::digits, header_checksum(bytes));
+  if (header.has_checksums) bytes.replace(checksum_position(bytes), checksum_digits, header_checksum(bytes));
   return bytes;
 }
 

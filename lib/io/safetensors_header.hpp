@@ -26,9 +26,14 @@ struct SafetensorsHeader {
   std::map<std::string, StoredTensor> tensors;
   Metadata metadata;
   bool has_checksums = false;
-  /// Set by read_header().
+  /// These two are set by read_header().
   std::uint64_t data_start = 0;
+  std::string checksum = {};
 };
+
+/// Of the length, the JSON and its padding, with the checksum's own digits as zeros. As the header holds the
+/// tensors' checksums, this one stands for the whole file.
+std::string header_checksum(std::string bytes);
 
 /// Checks that the tensors cover the rest of the file exactly, and the header's checksum if it has one.
 SafetensorsHeader read_header(const InputFile& file);

@@ -39,6 +39,10 @@ Tracker::Descent::~Descent() {
   tracker.owner_ = outer_owner;
 }
 
+void Tracker::resizable(std::string_view name, Tensor& member) {
+  on_value(path_to(name), detail::PlainMember(&member, true));
+}
+
 void Tracker::slot(const Variable& owner, std::string_view name, const Variable& state) {
   on_slot(owner, path_to(name), state);
 }
@@ -77,6 +81,7 @@ void Tracker::track_object(std::string_view name, Trackable& object) {
   if (!path) return;
   const Descent descent(*this, std::move(*path), object.trackable_id_);
   object.track(*this);
+  on_object_end(object);
 }
 
 }  // namespace reel

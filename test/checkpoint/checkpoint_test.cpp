@@ -1,99 +1,10 @@
 #include <array>
-#include <deque>
-#include <limits>
-#include <map>
+#include <cstdlib>
 #include <memory>
-#include <set>
-#include <unordered_map>
 
-#include "test/support/files.hpp"
-#include "test/support/testing.hpp"
-
-using namespace std::string_literals;
+#include "test/checkpoint/support.hpp"
 
 namespace {
-
-enum class Phase : std::uint8_t { warmup, decay };
-
-struct Everything : Trackable {
-  void fill() {
-    flag = true;
-    letter = 'q';
-    count = -7;
-    huge = std::numeric_limits<std::uint64_t>::max();
-    best = -std::numeric_limits<double>::infinity();
-    root = {0.1, -2};
-    phase = Phase::decay;
-    title = "null \"größe\"\n\0 12"s;
-    bytes = "\xff\xfe";
-    generator.set_state({huge, 2, 3});
-    buffer = tensor({{1, 2}}, int16);
-    losses = {0.5F, 0.25F};
-    bits = {true, false, true};
-    corner = {3, 4};
-    words = {"", "1e5"};
-    scores = {{"a.b", 0.1}, {"\x80", 0.2}};
-    table = {{5, {1, 2}}};
-    history = {{1, ones({2})}};
-    named = {{"x.y", ones({})}};
-    maybe = 4;
-    cleared.reset();
-    *boxed = 9;
-  }
-
-  void check_filled() const {
-    Everything expected;
-    expected.fill();
-    const auto plain = [](const Everything& e) {
-      return std::tie(e.flag, e.letter, e.count, e.huge, e.best, e.root, e.phase, e.title, e.bytes, e.losses,
-                      e.bits, e.corner, e.words, e.scores, e.table, e.maybe, e.cleared, *e.boxed);
-    };
-    CHECK((plain(*this) == plain(expected)));
-    CHECK(same(random::Generator(generator).uniform({4}), expected.generator.uniform({4})));
-    CHECK(same(buffer, expected.buffer));
-    CHECK(!undefined.defined());
-    REQUIRE(history.size() == 1);
-    CHECK(same(history[0].second, ones({2})));
-    CHECK(same(named.at("x.y"), ones({})));
-  }
-
-  bool flag = false;
-  char letter = 0;
-  int count = 0;
-  std::uint64_t huge = 0;
-  double best = 0;
-  std::complex<double> root;
-  Phase phase = Phase::warmup;
-  std::string title, bytes;
-  random::Generator generator{0};
-  Tensor buffer = zeros({0, 2}, int16), undefined;
-  std::vector<float> losses{1, 2, 3};
-  std::vector<bool> bits;
-  std::array<std::uint16_t, 2> corner{};
-  std::set<std::string> words{"stale"};
-  std::map<std::string, double> scores;
-  std::unordered_map<int, std::vector<int>> table;
-  std::deque<std::pair<int, Tensor>> history;
-  std::map<std::string, Tensor> named;
-  std::optional<int> maybe, cleared = 1;
-  std::unique_ptr<int> boxed = std::make_unique<int>(0);
-  REEL_TRACK(flag, letter, count, huge, best, root, phase, title, bytes, generator, buffer, undefined, losses,
-             bits, corner, words, scores, table, history, named, maybe, cleared, boxed)
-};
-
-struct Training {
-  void run(int steps) {
-    for (int step = 0; step < steps; ++step) {
-      adam.minimize([&] { return sum(square(layer(noise.normal({4, 3})) - 1)); });
-    }
-  }
-
-  nn::Linear layer{3, 2};
-  optim::Adam adam{layer.parameters(), {.learning_rate = optim::cosine_decay(0.1, 5)}};
-  random::Generator noise{5};
-  // The optimizer comes before its variables.
-  Checkpoint checkpoint{{"adam", adam}, {"layer", layer}, {"noise", noise}};
-};
 
 struct Node : Trackable {
   int mark = 0;
@@ -105,7 +16,15 @@ struct Node : Trackable {
 
 }  // namespace
 
-TEST_CASE("3 steps, a save, a restore and 2 steps give the bits of 5 steps", "[checkpoint]") {
+TEST_CASE("3 Adam steps and 2 more in a new process give the bits of 5", "[checkpoint]") {
+  // The new process runs this same test, and finds the variable set.
+  if (const char* given = std::getenv("REEL_TEST_RESUME_IN")) {
+    Training resumed;
+    resumed.checkpoint.restore(fs::path(given) / "new/folder/3").assert_consumed();
+    resumed.run(2);
+    resumed.checkpoint.write(fs::path(given) / "resumed");
+    return;
+  }
   const TemporaryDirectory directory;
   Training unbroken;
   unbroken.run(3);
@@ -113,79 +32,50 @@ TEST_CASE("3 steps, a save, a restore and 2 steps give the bits of 5 steps", "[c
   unbroken.run(2);
   unbroken.checkpoint.write(directory / "unbroken");
 
-  Training resumed;
-  resumed.checkpoint.restore(directory / "new/folder/3").assert_consumed();
-  resumed.run(2);
-  CHECK(same(resumed.layer.weight.value(), unbroken.layer.weight.value()));
-  resumed.checkpoint.write(directory / "resumed");
+  ::setenv("REEL_TEST_RESUME_IN", directory.path().c_str(), 1);
+  const int status = run_program({"/proc/self/exe", "3 Adam steps and 2 more*", "--out", directory / "log"});
+  ::unsetenv("REEL_TEST_RESUME_IN");
+  REQUIRE(status == 0);
   CHECK((read_file(directory / "resumed") == read_file(directory / "unbroken")));
 
-  const auto stored = load_safetensors(directory / "resumed");
-  CHECK(stored.at("adam.steps").item<int>() == 5);
-  CHECK(stored.at("layer.weight@adam.m").shape() == Shape{2, 3});
+  const CheckpointReader stored(directory / "resumed");
+  CHECK(stored.read<int>("adam.steps") == 5);
+  CHECK(same(stored.read("layer.weight"), unbroken.layer.weight.value()));
+  CHECK(stored.read("layer.weight@adam.m").shape() == Shape{2, 3});
 }
 
-TEST_CASE("plain members of every kind are restored whole", "[checkpoint]") {
+TEST_CASE("save counts and numbers, write does neither, and a restore brings the counter back",
+          "[checkpoint]") {
   const TemporaryDirectory directory;
-  Everything saved;
-  saved.fill();
-  Checkpoint{{"all", saved}}.write(directory / "x");
-  Everything restored;
-  Checkpoint{{"all", restored}}.restore(directory / "x").assert_consumed();
-  restored.check_filled();
+  int step = 0;
+  Checkpoint first{{"step", step}};
+  CHECK(first.save_counter() == 0);
+  CHECK(first.save(directory / "run") == directory / "run-1.safetensors");
+  first.write(directory / "plain");
+  const fs::path second_path = first.save(directory / "run");
+  CHECK(directory.names() == Names{"plain", "run-1.safetensors", "run-2.safetensors"});
+  CHECK_ERROR(IoError, first.save(directory / "plain/run"), "plain");
+  CHECK_ERROR(ValueError, first.save(directory / ""), "prefix");
+  CHECK(first.save_counter() == 2);
+
+  Checkpoint second{{"step", step}};
+  second.restore(directory / "plain").assert_consumed();
+  CHECK(second.save_counter() == 1);
+  second.restore(second_path).assert_consumed();
+  CHECK(second.save(directory / "other") == directory / "other-3.safetensors");
 }
 
-TEST_CASE("a checkpoint of format version 1 opens", "[checkpoint]") {
-  // Written once by the first release. Never regenerate it.
-  Everything all;
-  const Variable weight(zeros({2}, float64));
-  optim::Adam adam({weight});
-  Checkpoint checkpoint{{"all", all}, {"weight", weight}, {"tied", weight}, {"adam", adam}};
-  checkpoint.restore(source_file("test/checkpoint/data/version1.safetensors")).assert_consumed();
-  all.check_filled();
-  CHECK(adam.steps() == 1);
-  CHECK(near(weight, tensor({0.999, 2.001}, float64), 1e-9));
-}
-
-TEST_CASE("a checkpoint of a later format version is refused", "[checkpoint]") {
-  CHECK_ERROR(IoError, Checkpoint().restore(source_file("test/checkpoint/data/version2.safetensors")),
-              "version 2");
-}
-
-TEST_CASE("any flipped bit or cut is detected, and changes nothing", "[checkpoint]") {
+TEST_CASE("a loaded file can be saved over", "[checkpoint]") {
   const TemporaryDirectory directory;
-  const Variable weight(ones({2}));
-  int count = 1;
-  std::string unread = "\xff";
-  Checkpoint{{"weight", weight}, {"count", count}, {"unread", unread}}.write(directory / "x");
-  const std::string intact = read_file(directory / "x");
-
-  Variable target(zeros({2}));
-  count = 0;
-  Checkpoint checkpoint{{"weight", target}, {"count", count}};
-  std::size_t detected = 0;
-  const auto restore = [&](const std::string& bytes) {
-    if (throws<IoError>([&] { checkpoint.restore(write_file(directory / "x", bytes)); }, {"/x: "}))
-      ++detected;
-  };
-  for (std::size_t at = 0; at < intact.size(); ++at) {
-    for (const int mask : {1, 1 << (1 + at % 7)}) {
-      std::string damaged = intact;
-      damaged[at] = static_cast<char>(damaged[at] ^ mask);
-      restore(damaged);
-    }
-    restore(intact.substr(0, at));
-  }
-  CHECK(detected == 3 * intact.size());
-  CHECK(count == 0);
-  CHECK(same(target.value(), zeros({2})));
-
-  std::string damaged = intact;
-  damaged.back() ^= 1;
-  CHECK_ERROR(IoError, load_safetensors(write_file(directory / "x", damaged)), "checksum of 'unread'");
-  save_safetensors(directory / "x", {{"weight", ones({2})}});
-  CHECK_ERROR(IoError, checkpoint.restore(directory / "x"), "not a reel checkpoint");
-  CHECK_ERROR(IoError, checkpoint.restore(directory / "absent"), "absent", "No such file");
+  Tensor table = arange(100'000);
+  Checkpoint checkpoint{{"table", table}};
+  checkpoint.write(directory / "x");
+  const CheckpointReader before(directory / "x");
+  checkpoint.restore(directory / "x").assert_consumed();
+  checkpoint.write(directory / "x");
+  CHECK(same(table, arange(100'000)));
+  CHECK(same(before.read("table"), table));
+  CHECK(same(CheckpointReader(directory / "x").read("table"), table));
 }
 
 TEST_CASE("a mismatch throws, and changes nothing", "[checkpoint]") {

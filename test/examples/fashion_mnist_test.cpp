@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstring>
 
 #include "test/support/files.hpp"
 #include "test/support/testing.hpp"
@@ -79,6 +80,14 @@ Verdict ends(const Outcome& outcome, int status, std::initializer_list<std::stri
   return mentions(outcome.output, fragments);
 }
 
+/// All that a checkpoint holds after its header, which also counts the saves.
+std::string tensor_bytes(const fs::path& path) {
+  const std::string bytes = read_file(path);
+  std::uint64_t header_length = 0;
+  std::memcpy(&header_length, bytes.data(), sizeof header_length);
+  return bytes.substr(sizeof header_length + header_length);
+}
+
 }  // namespace
 
 TEST_CASE("the example learns, and resumes to the bits of an unbroken run", "[examples]") {
@@ -96,8 +105,8 @@ TEST_CASE("the example learns, and resumes to the bits of an unbroken run", "[ex
   const Outcome resumed = run_example(digits(), out, "2");
   CHECK(ends(resumed, 0, {"resuming from"}));
   CHECK(resumed.last_line() == verdict);
-  CHECK((read_file(out / "checkpoint-3.safetensors") ==
-         read_file(directory / "unbroken/checkpoint-2.safetensors")));
+  CHECK((tensor_bytes(out / "checkpoint-3.safetensors") ==
+         tensor_bytes(directory / "unbroken/checkpoint-2.safetensors")));
 }
 
 TEST_CASE("the example makes sense of a rerun", "[examples]") {
