@@ -10,7 +10,7 @@
 #include "lib/core/parallel.hpp"
 #include "ops/operands.hpp"
 #include "reel/ops/creation.hpp"
-#include "reel/ops/elementwise.hpp"
+#include "reel/ops/indexing.hpp"
 #include "reel/ops/manipulation.hpp"
 #include "reel/ops/reduction.hpp"
 
@@ -100,7 +100,7 @@ Tensor linspace(Scalar start, Scalar stop, Dim count, LinspaceOptions options) {
                 {.endpoint = options.endpoint, .dtype = options.dtype});
 }
 
-Tensor linspace(Scalar start, Scalar stop, Dim count, DType dtype) {
+Tensor linspace(Scalar start, Scalar stop, Dim count, std::optional<DType> dtype) {
   return linspace(start, stop, count, {.dtype = dtype});
 }
 
@@ -108,7 +108,7 @@ Tensor logspace(Scalar start, Scalar stop, Dim count, LogspaceOptions options) {
   return spaced(logspace_op, start, stop, count.value, options);
 }
 
-Tensor logspace(Scalar start, Scalar stop, Dim count, DType dtype) {
+Tensor logspace(Scalar start, Scalar stop, Dim count, std::optional<DType> dtype) {
   return logspace(start, stop, count, {.dtype = dtype});
 }
 
@@ -136,7 +136,8 @@ Tensor one_hot(const Tensor& indices, Dim classes, std::optional<DType> dtype) {
   require_integers("one_hot", "indices", checked("one_hot", indices));
   if (classes.value < 0) fail<ValueError>("one_hot", "the number of classes, {}, is negative", classes.value);
   require_ndim("one_hot", indices.shape().size() + 1);
-  count_elements("one_hot", join_shapes(indices.shape(), {classes}));
+  const Shape shape = join_shapes(indices.shape(), {classes});
+  count_elements("one_hot", shape);
   if (indices.size() != 0) {
     for (const std::int64_t index : {min(indices).item<std::int64_t>(), max(indices).item<std::int64_t>()}) {
       if (index < 0 || index >= classes.value) {
@@ -146,7 +147,7 @@ Tensor one_hot(const Tensor& indices, Dim classes, std::optional<DType> dtype) {
     }
   }
   const DeviceScope device(indices.device());
-  return converted(expand_dims(indices, -1) == arange(classes.value), dtype.value_or(default_dtype()));
+  return scatter_set(zeros(shape, dtype), expand_dims(indices, -1), true, -1);
 }
 
 }  // namespace reel

@@ -23,23 +23,25 @@ using namespace detail;
 
 namespace {
 
-void check_weights(const char* name, const Tensor& x, const Tensor& weights) {
-  if (weights.defined() && weights.shape() != x.shape()) {
-    fail<ShapeError>(name, "the weights are {}, but the elements are {}", weights.shape(), x.shape());
+using Weights = std::optional<Tensor>;
+
+void check_weights(const char* name, const Tensor& x, const Weights& weights) {
+  if (weights && checked(name, *weights).shape != x.shape()) {
+    fail<ShapeError>(name, "the weights are {}, but the elements are {}", weights->shape(), x.shape());
   }
 }
 
 /// In 64 bits, since a bin may take millions of weights one after another.
-Tensor totals_by_bin(const Tensor& bins, std::int64_t count, const Tensor& weights) {
+Tensor totals_by_bin(const Tensor& bins, std::int64_t count, const Weights& weights) {
   const DeviceScope device(bins.device());
-  if (!weights.defined()) return scatter_add(zeros({count}, int64), bins, 1, 0);
-  const DType wide = promote_types(weights.dtype(), is_inexact(weights.dtype()) ? float64 : int64);
-  return scatter_add(zeros({count}, wide), bins, converted(flatten(weights), wide), 0);
+  if (!weights) return scatter_add(zeros({count}, int64), bins, 1, 0);
+  const DType wide = promote_types(weights->dtype(), is_inexact(weights->dtype()) ? float64 : int64);
+  return scatter_add(zeros({count}, wide), bins, converted(flatten(*weights), wide), 0);
 }
 
-Tensor in_dtype_of(const Tensor& weights, Tensor totals) {
-  if (!weights.defined() || !is_inexact(weights.dtype())) return totals;
-  return converted(std::move(totals), weights.dtype());
+Tensor in_dtype_of(const Weights& weights, Tensor totals) {
+  if (!weights || !is_inexact(weights->dtype())) return totals;
+  return converted(std::move(totals), weights->dtype());
 }
 
 Tensor even_edges(const Tensor& x, std::int64_t bins, const std::optional<HistogramRange>& given) {
@@ -75,7 +77,7 @@ Histogram count_between(const Tensor& x, const Tensor& edges, const HistogramOpt
   Tensor counts = totals_by_bin(slots, bins + 2, options.weights)(Slice(1, -1));
   if (!options.density) return {in_dtype_of(options.weights, std::move(counts)), edges};
 
-  const DType given = promote_types(x.dtype(), options.weights.defined() ? options.weights.dtype() : bool_);
+  const DType given = promote_types(x.dtype(), options.weights ? options.weights->dtype() : bool_);
   counts = converted(counts, promote_types(counts.dtype(), float64));
   return {converted(counts / sum(counts) / diff(converted(edges, float64)),
                     is_inexact(given) ? given : default_dtype()),

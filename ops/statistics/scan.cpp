@@ -98,12 +98,12 @@ ValuesAndIndices running_extremes(const Op& op, const Tensor& given, std::option
 }
 
 Tensor with_ends(const Tensor& x, std::size_t axis, const DiffOptions& options) {
-  if (!options.prepend.defined() && !options.append.defined()) return x;
+  if (!options.prepend && !options.append) return x;
   const Shape entry = splice(x.shape(), axis, 1, {1});
   std::vector<Tensor> parts;
-  for (const Tensor& part : {options.prepend, x, options.append}) {
-    if (!part.defined()) continue;
-    parts.push_back(part.ndim() == 0 ? broadcast_to(part, entry) : part);
+  for (const std::optional<Tensor>& part : {options.prepend, std::optional(x), options.append}) {
+    if (!part) continue;
+    parts.push_back(checked("diff", *part).ndim() == 0 ? broadcast_to(*part, entry) : *part);
     const Shape& shape = parts.back().shape();
     if (shape.size() != entry.size() || splice(shape, axis, 1, {1}) != entry) {
       fail<ShapeError>("diff", "cannot join {} to {} along axis {}: the other axes differ", shape, x.shape(),

@@ -64,8 +64,7 @@ void compute_search(Call& call, const Spec& spec) {
 constinit const Op search_op{"searchsorted", describe_search, compute_search};
 
 Tensor arranged(const Tensor& sequence, const Tensor& sorter) {
-  if (!sorter.defined()) return sequence;
-  if (sorter.shape() != sequence.shape()) {
+  if (checked(search_op.name, sorter).shape != sequence.shape()) {
     fail<ShapeError>(search_op.name, "the sorter is {}, but the sequence is {}", sorter.shape(),
                      sequence.shape());
   }
@@ -134,7 +133,8 @@ Tensor searchsorted(const Tensor& sorted, const Tensor& values, const SearchOpti
     fail<ShapeError>(search_op.name, "cannot search {} for {}: all axes but the last must be equal",
                      sequences, sought);
   }
-  return run(search_op, Attributes::of(options.side), arranged(sorted, options.sorter), values);
+  return run(search_op, Attributes::of(options.side),
+             options.sorter ? arranged(sorted, *options.sorter) : sorted, values);
 }
 
 Tensor searchsorted(const Tensor& sorted, Scalar value, const SearchOptions& options) {

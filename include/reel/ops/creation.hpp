@@ -45,7 +45,7 @@ struct LinspaceOptions {
 };
 /// `count` evenly spaced values, computed in float64.
 REEL_API Tensor linspace(Scalar start, Scalar stop, Dim count, LinspaceOptions options = {});
-REEL_API Tensor linspace(Scalar start, Scalar stop, Dim count, DType dtype);
+REEL_API Tensor linspace(Scalar start, Scalar stop, Dim count, std::optional<DType> dtype);
 
 struct LogspaceOptions {
   bool endpoint = true;
@@ -54,7 +54,7 @@ struct LogspaceOptions {
 };
 /// The base to the powers `linspace(start, stop, count)`.
 REEL_API Tensor logspace(Scalar start, Scalar stop, Dim count, LogspaceOptions options = {});
-REEL_API Tensor logspace(Scalar start, Scalar stop, Dim count, DType dtype);
+REEL_API Tensor logspace(Scalar start, Scalar stop, Dim count, std::optional<DType> dtype);
 
 /// A matrix with ones on one diagonal, and zeros elsewhere.
 REEL_API Tensor eye(Dim size, std::optional<DType> dtype = {});

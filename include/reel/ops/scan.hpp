@@ -43,8 +43,8 @@ struct DiffOptions {
   Axis axis = -1;
   /// How many times the difference is taken.
   int n = 1;
-  /// Joined to `x` first, if defined. One with no axes stands for one entry.
-  Tensor prepend = {}, append = {};
+  /// Joined to `x` first. One with no axes stands for one entry.
+  std::optional<Tensor> prepend = {}, append = {};
 };
 /// Each entry less the one before it; for bools, whether they differ.
 REEL_API Tensor diff(const Tensor& x, const DiffOptions& options = {});

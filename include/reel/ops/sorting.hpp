@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "reel/api.hpp"
 #include "reel/axis.hpp"
@@ -34,8 +35,8 @@ REEL_API ValuesAndIndices top_k(const Tensor& x, Dim k, TopKOptions options = {}
 enum class SearchSide : std::uint8_t { left, right };
 struct SearchOptions {
   SearchSide side = SearchSide::left;
-  /// If defined, the argsort() of a sequence that is not sorted.
-  Tensor sorter = {};
+  /// The argsort() of a sequence that is not sorted.
+  std::optional<Tensor> sorter = {};
 };
 /// Where each value would go in the ascending vector, whose order is not checked. With sequences [..., n],
 /// the values are [..., m], and each row is searched in its own sequence.

@@ -35,8 +35,8 @@ REEL_API Tensor quantile(const Tensor& x, double q, const Axes& axes = {}, Quant
 REEL_API Tensor median(const Tensor& x, const Axes& axes = {}, bool keepdims = false);
 
 struct BincountOptions {
-  /// If defined, they are summed in place of ones.
-  Tensor weights = {};
+  /// Summed in place of ones.
+  std::optional<Tensor> weights = {};
   Dim minlength = 0;
 };
 /// How often each of 0, 1, 2, ... occurs in a vector of integers, none negative.
@@ -49,8 +49,8 @@ struct HistogramRange {
 struct HistogramOptions {
   /// For a number of bins: from the least element to the greatest, unless told.
   std::optional<HistogramRange> range = {};
-  /// If defined, they have the shape of `x`, and are summed in place of ones.
-  Tensor weights = {};
+  /// With the shape of `x`; summed in place of ones.
+  std::optional<Tensor> weights = {};
   /// Divides by the total and by each bin's width.
   bool density = false;
 };

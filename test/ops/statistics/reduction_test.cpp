@@ -52,7 +52,6 @@ TEST_CASE("long float32 sums keep their digits along any axis", "[reduction][ker
   CHECK(same(sum(tall(colon, 1)), 30000000));
   CHECK(same(sum(transpose(tall), 1), {30000000, 30000000}));
   CHECK(near(mean(tall * 0.1, 0), tensor({0.1, 0.1}), 2e-7));
-  CHECK(same(min(reshape(tall(colon, 0), {10000, 3000}) * 0.5), 0.5));
   CHECK(same(mean(full({100000}, 3, float16)), 3));
 }
 
@@ -148,4 +147,76 @@ TEST_CASE("softmax and cross-entropy at the edges", "[softmax][kernels]") {
               "need [4]");
   CHECK_ERROR(DTypeError, cross_entropy(ones({4, 10}), zeros({4})), "cross_entropy", "labels", "float32");
   CHECK_ERROR(DTypeError, cross_entropy(zeros({4}, int64), ones({4, 10})), "cross_entropy", "logits");
+}
+
+TEST_CASE("large views with gaps reduce as their copies do, without one", "[reduction][kernels]") {
+  for (const DType dtype : {int8, float16, float32}) {
+    const Tensor base = (sample({70, 50, 130}) * 3).to(int64).to(dtype);
+    for (const Tensor& view : {base(ellipsis, Slice(1, -2)), flip(transpose(base), {0, 2}),
+                               broadcast_to(base(0, colon, newaxis), {50, 40, 130}),
+                               reshape(base, {2, 1, -1})(ellipsis, Slice({}, {}, 2))}) {
+      const Tensor copy = contiguous(view);
+      CAPTURE(dtype, view.strides());
+      for (const Axes& axes : {Axes(), Axes(0), Axes(1), Axes(2), Axes{0, 2}}) {
+        CHECK(same(sum(view, axes), sum(copy, axes)));
+        CHECK(same(max(view, axes, true), max(copy, axes, true)));
+      }
+      for (const int axis : {0, 1, 2}) CHECK(same(argmin(view, axis), argmin(copy, axis)));
+    }
+  }
+
+  const Tensor view = sample({1000, 1001}, float32)(colon, Slice(1, {}));
+  const Tensor shared = [&] {
+    const ThreadCount count(3);
+    return sum(view, 0);
+  }();
+  const ThreadCount count(1);
+  reset_peak_memory();
+  CHECK(same(sum(view, 0), shared));
+  CHECK(memory_stats().peak_bytes_in_use - memory_stats().bytes_in_use < 1000000);
+}
+
+TEST_CASE("the first extreme is found across nodes and bands", "[reduction][kernels]") {
+  for (const auto& [lines, length] : {std::pair{3, 9000}, {2100, 40}, {70, 600}}) {
+    const Tensor first = ((sample({lines}) + 1) * (length / 2)).to(int64);
+    const Tensor steps = arange(length) >= first(colon, newaxis);
+    for (const DType dtype : {bool_, int32, bfloat16, float64}) {
+      const Tensor x = steps.to(dtype);
+      CAPTURE(lines, length, dtype);
+      CHECK(same(argmax(x, 1), first));
+      CHECK(same(argmax(transpose(x), 0), first));
+      CHECK(same(argmax(contiguous(transpose(x)), 0), first));
+    }
+  }
+  CHECK(same(argmin(ones({3, 1}), 1), {0, 0, 0}));
+}
+
+TEST_CASE("the minimum's Jacobian agrees with differences of step 1", "[reduction][autograd]") {
+  const Tensor x = reshape(arange(1, 49, 1, float64), {2, 3, 4, 2});
+  const Tensor steps = reshape(eye(48, float64), {48, 2, 3, 4, 2});
+  for (const Axes& axes : {Axes{1, 2}, Axes(1), Axes(2)}) {
+    const Function lowest = [&](const Tensor& y) { return flatten(min(y, axes)); };
+    std::vector<Tensor> columns;
+    for (const Tensor& step : unstack(steps)) columns.push_back((lowest(x + step) - lowest(x - step)) / 2);
+    CHECK(near(flatten(jacobian(lowest)(x), 1), stack(columns, 1), 1e-8));
+  }
+}
+
+TEST_CASE("a large constant tensor has that constant for both extremes", "[reduction][kernels]") {
+  const Tensor halves = full({10000, 3000}, 0.5);
+  CHECK(same(min(halves), 0.5));
+  CHECK(same(max(halves), 0.5));
+}
+
+TEST_CASE("complex variance has curvature where the values are equal", "[reduction][autograd]") {
+  const Function spread = [](const Tensor& x) { return var(x * 1.0i); };
+  CHECK(same(hessian(spread)(ones({2})), {{0.5, -0.5}, {-0.5, 0.5}}));
+}
+
+TEST_CASE("reductions, padding and rolling reach past 2^31 elements", "[reduction][.large]") {
+  constexpr std::int64_t last = (std::int64_t{1} << 31) + 5;
+  const Tensor x = pad(ones({1}, uint8), {{last, 0}});
+  CHECK(same(argmax(x), last));
+  CHECK(same(sum(flip(x)), 1));
+  CHECK(same(roll(x, -1)(Slice(-3, {})), {0, 1, 0}));
 }

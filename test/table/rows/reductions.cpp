@@ -1,0 +1,88 @@
+// Reductions, softmax and statistics.
+#include <cmath>
+#include <reel/ops/statistics.hpp>
+
+#include "test/table/row.hpp"
+
+namespace {
+
+const Family family{
+    "reductions",
+    {
+        ROW(sum(a), "a.sum()", "[* n]"),
+        ROW(sum(a, {0, -1}, true), "a.sum((0, -1), keepdim=True)", "[n * m]"),
+        ROW(prod(a, integer(b)), "a.prod(int(b))", "[* n 2] -1.3..1.3, axis", .order = 3),
+        ROW(prod(a, {0, -1}, true), "a.prod(0, True).prod(-1, True)", "[3 * 2] ties"),
+        ROW(mean(a, integer(b)), "a.mean(int(b))", "[* n m], axis"),
+        ROW(min(a, integer(b), true), "a.amin(int(b), True)", "[* n m], axis", .refuses = complexes),
+        ROW(max(a, {0, -1}), "a.amax((0, -1))", "[n * m]", .refuses = complexes),
+        ROW(min(a), "a.min()", "[* n] ties", .refuses = complexes),
+        ROW(max(a, integer(b)), "a.amax(int(b))", "[n m] special, axis", .refuses = complexes),
+        ROW(argmin(a, integer(b), true), "np.argmin(a.numpy(), int(b), keepdims=True)", "[* n m] ties, axis",
+            .refuses = complexes),
+        ROW(argmax(a, integer(b)), "np.argmax(a.numpy(), int(b))", "[* n m] special, axis",
+            .refuses = complexes),
+        ROW(argmax(a), "np.argmax(a.numpy())", "[* n] ties", .refuses = complexes),
+        ROW(any(a, integer(b)), "np.any(a.numpy(), int(b))", "[* n 2] ties, axis"),
+        ROW(all(a, integer(b), true), "np.all(a.numpy(), int(b), keepdims=True)", "[* n 2] ties, axis"),
+        ROW(count_nonzero(a, integer(b)), "torch.count_nonzero(a, int(b))", "[* n m] ties, axis"),
+        ROW(var(a, integer(b)), "a.var(int(b), correction=0)", "[* n m], axis"),
+        ROW(stddev(a, -1, {.correction = 1, .keepdims = true}), "a.std(-1, keepdim=True)", "[* N]"),
+        ROW(logsumexp(a, integer(b)), "a.logsumexp(int(b))", "[* n m], axis", .refuses = complexes),
+        ROW(logsumexp(a, -1, true), "a.logsumexp(-1, True)", "[n 3] special", .refuses = complexes),
+        ROW(softmax(a, integer(b)), "a.double().softmax(int(b))", "[* n m], axis", .refuses = complexes),
+        ROW(softmax(a), "a.double().softmax(-1)", "[n 3] special", .refuses = complexes),
+        ROW(log_softmax(a, integer(b)), "a.double().log_softmax(int(b))", "[* n m], axis",
+            .refuses = complexes),
+
+        ROW(masked_min(a, b, -1), "masked_extreme(a, b, False, False)", "[* n m], [? n m] mask",
+            .refuses = complexes),
+        ROW(masked_max(a, b, -1, true), "masked_extreme(a, b, True, True)", "[* n m], [m] mask",
+            .refuses = complexes),
+        ROW(nansum(where(b, a, NAN), integer(c)), "torch.where(b, a, 0.0).sum(int(c))",
+            "[* n m], [n m] mask, axis", .skips = bools | integers),
+        ROW(nansum(a, -1, true), "a.nansum(-1, True)", "[n 2] special", .skips = complexes),
+        ROW(nanmean(a, integer(b)), "np.nanmean(a.numpy(), int(b))", "[* n m], axis"),
+        ROW(nanmean(where(b, a, NAN), -1), "torch.where(b, a, math.nan).nanmean(-1)", "[n M], [n M] mask",
+            .skips = bools | integers | complexes, .order = 0),
+
+        ROW(median(a, integer(b)), "a.double().quantile(0.5, int(b))", "[* N M], axis", .refuses = complexes),
+        ROW(median(a, {0, -1}, true), "np.median(a.double().numpy(), (0, -1), keepdims=True)", "[N * M]",
+            .refuses = complexes),
+        ROW(median(a, -1), "np.median(a.double().numpy(), -1)", "[n N] special", .refuses = complexes),
+        ROW(quantile(a, b, -1), "a.double().quantile(b.double(), -1)", "[* N], [K] 0..1",
+            .refuses = complexes),
+        ROW(quantile(a, 0.3, {}, {.method = QuantileMethod::midpoint}),
+            "np.quantile(a.double().numpy(), 0.3, method='midpoint')", "[* N]", .refuses = complexes),
+        ROW(quantile(a, b, 0, {.method = QuantileMethod::lower, .keepdims = true}),
+            "np.quantile(a.numpy(), b.double().numpy(), 0, method='lower', keepdims=True)",
+            "[N m], [2 K] 0..1", .refuses = complexes),
+        ROW(quantile(a, 0.25, -1, {.method = QuantileMethod::higher}),
+            "np.quantile(a.numpy(), 0.25, -1, method='higher')", "[* N]", .refuses = complexes),
+        ROW(quantile(a, 0.5, -1, {.method = QuantileMethod::nearest}),
+            "np.quantile(a.numpy(), 0.5, -1, method='nearest')", "[* N]", .refuses = complexes),
+
+        ROW(bincount(a), "np.bincount(a.numpy())", "[n] 0..9", .refuses = floats | complexes),
+        ROW(bincount(b, {.weights = a, .minlength = 7}),
+            "torch.zeros(7, dtype=a.sum().dtype).index_add(0, b, a.to(a.sum().dtype))", "[n], [n] int 0..5"),
+        ROW(fields<2>(histogram(a, 4)), "np.histogram(a.double().numpy(), 4)", "[* n] ties",
+            .refuses = complexes, .reference_has_dtype = false),
+        ROW(histogram(a, 8, {.range = {{-1, 1}}, .weights = b}).counts,
+            "np.histogram(a.double().numpy(), 8, (-1, 1), weights=b.numpy())[0]", "[* n] real, [* n]",
+            .skips = bools | integers),
+        ROW(histogram(a, b).counts, "np.histogram(a.double().numpy(), b.double().numpy())[0]",
+            "[* n] special, [K] sorted", .refuses = complexes),
+        ROW(histogram(a, tensor({-1.0, 0.0, 0.5, 2.0}), {.density = true}).counts,
+            "np.histogram(a.double().numpy(), [-1, 0, 0.5, 2], density=True)[0]", "[N] ties",
+            .refuses = complexes),
+        ROW(cov(a), "torch.cov(a.to(torch.promote_types(a.dtype, torch.float64)))", "[K N]"),
+        ROW(cov(a, {.rowvar = false, .correction = 0}),
+            "np.array([np.cov(x, rowvar=False, ddof=0) for x in a.numpy()])", "[2 N K]"),
+        ROW(cov(a), "np.cov(a.numpy())", "[N]"),
+        ROW(interp(a, b, c), "np.interp(a.numpy(), b.numpy(), c.numpy())",
+            "[* n] real, [k] real sorted, [k]"),
+        ROW(interp(a, b, c, {.left = -7, .right = 7}), "np.interp(a.numpy(), b.numpy(), c.numpy(), -7, 7)",
+            "[n] real ties, [K] real sorted, [K]"),
+    }};
+
+}  // namespace
