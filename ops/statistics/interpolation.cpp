@@ -37,10 +37,7 @@ Tensor quantiles_of(const Tensor& sorted, const Tensor& q, QuantileMethod method
   const Tensor above = below + (share > 0);
   if (method == QuantileMethod::lower) return take(sorted, below, -1);
   if (method == QuantileMethod::higher) return take(sorted, above, -1);
-  if (method == QuantileMethod::nearest) {
-    const Tensor is_odd = (below.to(float64) / 2).to(int64) * 2 != below;
-    return take(sorted, where(where(is_odd, share >= 0.5, share > 0.5), above, below), -1);
-  }
+  if (method == QuantileMethod::nearest) return take(sorted, round(position).to(int64), -1);
   const Tensor blended =
       blend(converted(take(sorted, below, -1), float64), converted(take(sorted, above, -1), float64),
             method == QuantileMethod::linear ? share : full_like(share, 0.5));

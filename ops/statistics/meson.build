@@ -1,4 +1,5 @@
 sources += files(
+  'checks.cpp',
   'histogram.cpp',
   'interpolation.cpp',
   'reduction.cpp',

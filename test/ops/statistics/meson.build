@@ -1,4 +1,5 @@
 test_sources += files(
+  'checks_test.cpp',
   'reduction_test.cpp',
   'scan_test.cpp',
   'sorting_test.cpp',
