@@ -1,4 +1,5 @@
 #include <cmath>
+#include <reel/ops/indexing.hpp>
 #include <reel/ops/scan.hpp>
 
 #include "test/support/testing.hpp"
