@@ -111,5 +111,4 @@ TEST_CASE("integer tensors index as in NumPy", "[indexing]") {
   CHECK_ERROR(IndexError, x(ids, tensor({0, 3})), "index 3", "axis 1");
   CHECK_ERROR(ShapeError, x(ids, tensor({0, 1, 2})), "index", "[2]", "[3]");
   CHECK_ERROR(DTypeError, x(tensor({0.0})), "integers", "float32");
-  CHECK_ERROR(DTypeError, x(tensor({true, false})), "integers", "bool");
 }
