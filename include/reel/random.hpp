@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reel/api.hpp"
+#include "reel/axis.hpp"
 #include "reel/tensor.hpp"
 
 namespace reel::detail {
@@ -87,9 +88,7 @@ class REEL_API Generator {
   /// The int64 numbers below `count`, shuffled.
   Tensor permutation(std::int64_t count);
   /// `x` with its entries along `axis` shuffled.
-  Tensor permutation(const Tensor& x, int axis = 0);
-  template <class T, class = detail::IfFloatingOrBool<T>>
-  Tensor permutation(const Tensor& x, T axis) = delete;
+  Tensor permutation(const Tensor& x, Axis axis = 0);
   /// Equally likely int64 numbers below `count`, or entries along the first axis of `x`.
   Tensor choice(std::int64_t count, const Shape& shape, ChoiceOptions options = {});
   Tensor choice(const Tensor& x, const Shape& shape, ChoiceOptions options = {});
@@ -128,9 +127,7 @@ REEL_API Tensor poisson(const Tensor& rate);
 REEL_API Tensor categorical_from_weights(const Tensor& weights, const Shape& draws = {});
 REEL_API Tensor categorical_from_logits(const Tensor& logits, const Shape& draws = {});
 REEL_API Tensor permutation(std::int64_t count);
-REEL_API Tensor permutation(const Tensor& x, int axis = 0);
-template <class T, class = detail::IfFloatingOrBool<T>>
-Tensor permutation(const Tensor& x, T axis) = delete;
+REEL_API Tensor permutation(const Tensor& x, Axis axis = 0);
 REEL_API Tensor choice(std::int64_t count, const Shape& shape, ChoiceOptions options = {});
 REEL_API Tensor choice(const Tensor& x, const Shape& shape, ChoiceOptions options = {});
 

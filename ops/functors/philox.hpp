@@ -62,6 +62,23 @@ Draws<T> normal_draws(const PhiloxBlock& block) {
   return draws;
 }
 
+/// The top 52 bits of `word` as a fraction, which is neither 0 nor 1.
+constexpr double open_fraction(std::uint64_t word) {
+  return (static_cast<double>(static_cast<std::int64_t>(word >> 12)) + 0.5) * 0x1p-52;
+}
+
+/// In double whatever `T` is, so that small draws are finely spaced too.
+template <class T>
+Draws<T> exponential_draws(const PhiloxBlock& block) {
+  Draws<T> draws{};
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    const double fraction =
+        sizeof(T) == 4 ? (block[i] + 0.5) * 0x1p-32 : open_fraction(wide_word(block, i % 2));
+    draws[i] = static_cast<T>(-std::log(fraction));
+  }
+  return draws;
+}
+
 /// The block as a fraction, times `range`. With 128 bits the bias is under 2^-64, and nothing is rejected.
 inline std::uint64_t draw_below(const PhiloxBlock& block, std::uint64_t range) {
   const auto carry = (static_cast<__uint128_t>(wide_word(block, 0)) * range) >> 64;

@@ -1,4 +1,6 @@
 sources += files(
+  'draw.cpp',
   'generator.cpp',
+  'global.cpp',
   'random.cpp',
 )

@@ -1,3 +1,4 @@
 test_sources += files(
-  'random_test.cpp',
+  'distributions_test.cpp',
+  'generator_test.cpp',
 )
