@@ -21,7 +21,8 @@ bool starts_gzip(const InputFile& file, std::uint64_t offset) {
 
 }  // namespace
 
-ContentReader::ContentReader(const InputFile& file) : file_(file) {
+ContentReader::ContentReader(const InputFile& file, std::optional<std::int64_t> max_unpacked_bytes)
+    : file_(file), limit_(unpacking_limit(file, max_unpacked_bytes)) {
   if (!starts_gzip(file, 0)) return;
   input_.resize(buffer_size);
   stream_ = std::make_unique<z_stream>();
@@ -49,21 +50,29 @@ std::size_t ContentReader::read(void* bytes, std::size_t count) {
     inflate_some();
     done += room - stream_->avail_out;
   }
+  unpacked_ += done;
+  if (unpacked_ > limit_) fail_unpacking_limit(file_.name(), limit_);
   return done;
 }
 
 std::uint64_t ContentReader::skip(std::uint64_t count) {
-  if (!stream_) {
-    count = std::min(count, file_.size() - offset_);
-    offset_ += count;
-    return count;
-  }
-  std::vector<char> dropped(buffer_size);
-  std::uint64_t done = 0;
-  while (const std::size_t got = read(dropped.data(), std::min<std::uint64_t>(count - done, buffer_size))) {
-    done += got;
-  }
-  return done;
+  if (stream_) return ByteSource::skip(count);
+  count = std::min(count, file_.size() - offset_);
+  offset_ += count;
+  return count;
+}
+
+void ContentReader::rewind() {
+  offset_ = unpacked_ = 0;
+  member_ended_ = false;
+  if (!stream_) return;
+  stream_->avail_in = 0;
+  inflateReset(stream_.get());
+}
+
+std::uint64_t ContentReader::trusted_size() const {
+  // Counting the bytes of a plain file costs nothing.
+  return stream_ ? std::min(limit_, plausible_compression * file_.size()) : 0;
 }
 
 bool ContentReader::has_input() {
