@@ -14,6 +14,7 @@ sources += files(
   'file.cpp',
   'idx.cpp',
   'json.cpp',
+  'libsvm.cpp',
   'numpy/libzip.cpp',
   'numpy/npy_header.cpp',
   'numpy/numpy.cpp',

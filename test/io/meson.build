@@ -1,1 +1,7 @@
-test_sources += files('csv_test.cpp', 'idx_test.cpp', 'numpy_test.cpp', 'safetensors_test.cpp')
+test_sources += files(
+  'csv_test.cpp',
+  'idx_test.cpp',
+  'libsvm_test.cpp',
+  'numpy_test.cpp',
+  'safetensors_test.cpp',
+)
