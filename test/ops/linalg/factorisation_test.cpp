@@ -242,3 +242,16 @@ TEST_CASE("the exponential is accurate at every scale, matrix by matrix", "[lina
     CHECK(same(matrix_exp(zeros({3, 3}, dtype)), eye(3, dtype)));
   }
 }
+
+TEST_CASE("singular values and eigenvalues scale with a matrix at the ends of the range", "[linalg]") {
+  for (const DType dtype : {float32, complex64}) {
+    const Tensor a = definite({30, 30}, dtype);
+    for (const double scale : {0x1p120, 0x1p-110}) {
+      CAPTURE(dtype, scale);
+      CHECK(near(svd(a * scale).s / scale, svdvals(a), 1e-5));
+      CHECK(near(eigh(a * scale).eigenvalues / scale, eigvalsh(a), 1e-5));
+      CHECK(near(sum(eigvals(a * scale) / scale), trace(a), 1e-5));
+      CHECK(near(pinv(a * scale) * scale, inv(a), 1e-5));
+    }
+  }
+}

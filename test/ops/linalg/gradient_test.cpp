@@ -125,3 +125,28 @@ TEST_CASE("the exponential's gradient is right at zero, and beside a much larger
   CHECK(near(gradient(1), full({2, 2}, std::exp(600.0), float64), 1e-12));
   CHECK(same(gradient(2), {{0, 0}, {0, 0}}));
 }
+
+TEST_CASE("jvp agrees with finite differences through every factorisation", "[linalg]") {
+  const std::vector<Function> functions{
+      [](const Tensor& a) { return inv(a); },
+      [](const Tensor& a) { return det(a); },
+      [](const Tensor& a) { return slogdet(a).sign; },
+      [](const Tensor& a) { return cholesky(matmul(a, adjoint_of(a))); },
+      [](const Tensor& a) { return lu(a).l; },
+      [](const Tensor& a) { return qr(a).q; },
+      [](const Tensor& a) { return abs(svd(a).vh); },
+      [](const Tensor& a) { return abs(eigh(a + adjoint_of(a)).eigenvectors); },
+      [](const Tensor& a) { return sum(abs(eig(a).eigenvectors), -1); },
+      [](const Tensor& a) { return lstsq(a(colon, Slice(0, 2)), a(0)).solution; }};
+  constexpr double step = 1e-6;
+  for (const DType dtype : {float64, complex128}) {
+    const Tensor a = drawn({3, 3}, dtype);
+    const Tensor tangent = drawn({3, 3}, dtype, 2);
+    for (std::size_t i = 0; i < functions.size(); ++i) {
+      CAPTURE(dtype, i);
+      const Function& f = functions[i];
+      CHECK(near(jvp(f, a, tangent).second, (f(a + tangent * step) - f(a - tangent * step)) / (2 * step),
+                 1e-6));
+    }
+  }
+}
