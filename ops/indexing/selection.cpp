@@ -18,6 +18,9 @@ namespace {
 
 using op::Cut;
 
+/// Room for so many inserted axes spares most lists of cuts a second allocation.
+constexpr std::size_t usual_inserts = 2;
+
 /// The indices along an axis as contiguous int64 in [0, length).
 Tensor positions_from(const char* caller, const TensorImpl& indices, std::int64_t axis, std::int64_t length) {
   require_integers(caller, "indices", indices);
@@ -130,6 +133,7 @@ bool is_in_result(const Cut& cut) { return cut.kind == Cut::Kind::range || cut.k
 /// One cut for each axis, of which `count` from `first` on are indexed.
 PooledVector<Cut> cuts_indexing(const Shape& shape, std::size_t first, std::size_t count) {
   PooledVector<Cut> cuts;
+  cuts.reserve(shape.size() + usual_inserts);
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     cuts.push_back(axis >= first && axis < first + count ? indexed_axis(shape[axis])
                                                          : whole_axis(shape[axis]));
@@ -159,6 +163,7 @@ Selection select(const char* caller, const Shape& shape, std::span<const Index> 
   const std::size_t unnamed = axes_under_ellipsis(caller, indices, shape);
   Selection selection;
   PooledVector<Cut>& cuts = selection.cuts;
+  cuts.reserve(shape.size() + usual_inserts);
   std::size_t axis = 0;
   std::size_t first_array = 0;
   for (const Index& index : indices) {

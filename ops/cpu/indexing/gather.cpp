@@ -60,7 +60,9 @@ struct Combine {
 
 template <class Action, class T, class Value>
 void walk_row(T* __restrict picked, Value* __restrict plain, const Strip& s) {
-  if (s.picked_column != 1 || s.plain_column != 1) {
+  if (s.picked_column == 1 && s.plain_column == 0) {
+    for (std::int64_t j = 0; j < s.width; ++j) Action::apply(picked[j], *plain);
+  } else if (s.picked_column != 1 || s.plain_column != 1) {
     for (std::int64_t j = 0; j < s.width; ++j)
       Action::apply(picked[j * s.picked_column], plain[j * s.plain_column]);
   } else if constexpr (std::is_same_v<Action, Read>) {

@@ -25,7 +25,7 @@ const Family family{
         ROW(take(a, b, -2), "a[..., b, :]", "[* N m], [k] index -N"),
         ROW(take(a, tensor({1, 0, -1}), integer(b)), "read_at(a, (slice(None),) * (b % 3) + ([1, 0, -1],))",
             "[N M K], axis"),
-        ROW(take_along_axis(a, b), "read_at(a, along(a, b, -1))", "[* N], [? k] index -N"),
+        ROW(take_along_axis(a, b), "read_at(a, along(a, b, -1))", "[* N], [* k] index -N"),
         ROW(take_along_axis(a, b, 0), "np.take_along_axis(a.numpy(), b.numpy(), 0)", "[N m], [k m] index -N"),
         ROW(take_along_axis(a, b, 1), "read_at(a, along(a, b, 1))", "[1 N m], [j k 1] index -N"),
         ROW(take_along_axis(a, b, integer(c)), "torch.take_along_dim(a, b, int(c))",
@@ -55,7 +55,7 @@ const Family family{
         ROW(index_max(a, b, c), "write_at(a, b, c, 'amax')", "[n m], [n] mask, [m]", .refuses = complexes),
 
         ROW(scatter_set(a, b, c, -1), "write_at(a, along(a, b, -1), c, 'set')",
-            "[* N], [? k] index -N, [* k]"),
+            "[* N], [* k] index -N, [? k]"),
         ROW(scatter_set(a, b, c, 1), "write_at(a, along(a, b, 1), c, 'set')",
             "[1 N m], [j k m] index N, [j k m]"),
         ROW(scatter_add(a, b, c, 0), "a.scatter_add(0, b, c)", "[N m], [k m] index N, [k m]"),

@@ -79,8 +79,8 @@ const Family family{
         ROW(matmul(sparse(a, b), c), "contract('ij,...jk', a * b, c)", "[n k], [n k] mask, [* k m]"),
         ROW(matmul(sparse(a, b), c), "contract('ij,j', a * b, c)", "[n k], [n k] mask, [k]"),
         ROW(matmul(a, sparse(b, c)), "contract('...j,jk', a, b * c)", "[* k], [k m], [k m] mask"),
-        ROW(sampled_matmul(a, b, SparseMatrix::from_dense(c)).values(), "contract('ij,jk', a, b)[c]",
-            "[n k], [k m], [n m] mask"),
+        ROW(sampled_matmul(a, b, SparseMatrix::from_dense(c)).values(),
+            "torch.as_tensor(contract('ij,jk', a, b))[c]", "[n k], [k m], [n m] mask"),
     }};
 
 }  // namespace
