@@ -11,5 +11,7 @@ def contract(subscripts: str, *operands: torch.Tensor) -> torch.Tensor | np.ndar
     return np.asarray(np.einsum(subscripts, *(operand.numpy() for operand in operands)))
 
 
-def dense_from_coo(rows: torch.Tensor, columns: torch.Tensor, values: torch.Tensor, *shape: int) -> torch.Tensor:
+def dense_from_coo(
+    rows: torch.Tensor, columns: torch.Tensor, values: torch.Tensor, *shape: int
+) -> torch.Tensor:
     return values.new_zeros(shape).index_put((rows, columns), values, accumulate=True)
