@@ -127,7 +127,7 @@ class REEL_API Checkpoint {
 
   std::vector<Entry> entries_;
   std::int64_t save_counter_ = 0;
-  std::shared_ptr<detail::Restoration> pending_;  // the latest restore, while it has values to give
+  std::shared_ptr<detail::Restoration> latest_restore_;
 };
 
 struct StoredValue {

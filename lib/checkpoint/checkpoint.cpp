@@ -52,24 +52,23 @@ void Checkpoint::add(Entry entry) {
     fail<ValueError>("Checkpoint", "two entries are named '{}'", entry.name());
   }
   entries_.push_back(std::move(entry));
-  if (!pending_) return;
+  if (!latest_restore_) return;
   try {
-    pending_->assign({.entries = entries_, .first_new = entries_.size() - 1});
+    latest_restore_->assign({.entries = entries_, .first_new = entries_.size() - 1});
   } catch (...) {
     entries_.pop_back();
     throw;
   }
-  if (!pending_->file) pending_.reset();
 }
 
 void Checkpoint::restore_pending() {
-  if (!pending_) return;
-  pending_->assign({.entries = entries_, .first_new = entries_.size(), .fills_gaps = true});
-  if (!pending_->file) pending_.reset();
+  if (!latest_restore_) return;
+  latest_restore_->assign({.entries = entries_, .first_new = entries_.size(), .fills_gaps = true});
 }
 
 detail::Snapshot Checkpoint::snapshot(const std::string& subject, WriteOptions options) const {
-  if (pending_) pending_->warn_once();  // the new file may replace the one that has the unused values
+  if (latest_restore_)
+    latest_restore_->warn_once();  // the new file may replace the one that has the unused values
   return detail::take_snapshot(subject, entries_, options);
 }
 
@@ -107,7 +106,7 @@ RestoreStatus Checkpoint::restore(const std::optional<fs::path>& path, RestoreOp
   const std::int64_t counter = detail::decode_save_counter(restoration->name, restoration->file->header());
   restoration->assign({.entries = entries_});
   save_counter_ = counter;
-  pending_ = restoration->file ? restoration : nullptr;
+  latest_restore_ = restoration;
   // Unused values may yet go to an entry that is added later, but a member without a value is known now.
   return RestoreStatus({restoration.get(), [restoration](Restoration* /*unused*/) {
                           if (!restoration->missing.empty()) restoration->warn_once();

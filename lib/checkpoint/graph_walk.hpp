@@ -21,7 +21,7 @@ class GraphWalk : public Tracker {
 
   void walk_entries() {
     for (std::size_t i = 0; i < recipients_.entries.size(); ++i) {
-      in_new_entry_ = i >= recipients_.first_new;
+      in_new_entry_ = i >= recipients_.first_new && restoration_.has_values_left();
       recipients_.entries[i].track(*this);
     }
   }

@@ -123,7 +123,7 @@ void Restoration::assign(const Recipients& recipients) {
   matched_paths.insert(staged.matched_paths.begin(), staged.matched_paths.end());
   if (!std::exchange(verified, true)) should_warn = true;
   const Notification notifying(*this, recipients, staged);
-  if (matched_paths.size() == graph.size()) file.reset();
+  if (!has_values_left()) file->close();
 }
 
 std::vector<std::string> Restoration::unused() const {

@@ -25,7 +25,7 @@ struct Recipients {
   bool fills_gaps = false;
 };
 
-/// One restore, which goes on for as long as entries may be added that it has values for.
+/// One restore, which goes on until the next: entries may be added meanwhile.
 struct Restoration {
   /// Of no file.
   Restoration() = default;
@@ -40,6 +40,7 @@ struct Restoration {
   /// All or nothing, within what RestoreOptions says. The first call checks the whole file.
   void assign(const Recipients& recipients);
 
+  bool has_values_left() const { return matched_paths.size() < graph.size(); }
   /// The paths of the stored values that nothing received.
   std::vector<std::string> unused() const;
   /// Says what did not match, in live objects and perhaps in the file; empty if all did.
@@ -47,7 +48,7 @@ struct Restoration {
 
   /// Empty if there was no file.
   std::string name;
-  /// Open while it holds something that no entry has matched.
+  /// Open while has_values_left().
   std::unique_ptr<SafetensorsReader> file;
   ObjectGraph graph;
   RestoreOptions options;

@@ -42,6 +42,8 @@ class InputFile {
   std::uint64_t size() const { return size_; }
   /// Reads exactly `count` bytes.
   void read(std::uint64_t offset, void* bytes, std::size_t count) const;
+  /// Lets go of the file, and so of its space on the disk if it was deleted. Reading then throws.
+  void close() { file_.reset(); }
 
  private:
   std::string name_;

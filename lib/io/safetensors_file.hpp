@@ -20,6 +20,9 @@ class SafetensorsReader {
   const std::string& name() const { return file_.name(); }
   const SafetensorsHeader& header() const { return header_; }
 
+  /// Leaves only the name and the header.
+  void close() { file_.close(); }
+
   const StoredTensor& find(const std::string& key) const;
   /// These two check the tensor's checksum, if the file has them.
   Tensor read(const std::string& key) const;

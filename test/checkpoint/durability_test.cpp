@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cmath>
 #include <new>
 #include <random>
 #include <thread>
@@ -182,7 +183,7 @@ TEST_CASE("a saving process that is killed loses no checkpoint, and leaves no li
   const TemporaryDirectory directory;
   const ThreadCount one_thread(1);
   Run run(directory.path(), {.max_to_keep = 1, .keep_best = KeepBest::highest()}, 20'000);
-  const auto metric_of = [](int step) { return static_cast<double>(step / 3); };
+  const auto metric_of = [](int step) { return std::floor(step / 3.0); };
   // Every other number is used twice.
   const auto save = [&](int step) {
     return run.save(step, {.number = step * 2 / 3, .metric = metric_of(step)});

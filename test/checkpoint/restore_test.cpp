@@ -1,5 +1,5 @@
 // What a restore costs, what it undoes, and what it offers to users' own types.
-#include <map>
+#include <functional>
 #include <optional>
 #include <stdexcept>
 
@@ -218,6 +218,18 @@ TEST_CASE("an optimizer that is made after the restore has its slots before its 
   later.run(2);
   saved.run(2);
   CHECK(same(later.layer.weight, saved.layer.weight.value()));
+}
+
+TEST_CASE("the status notices an entry that is added after every value was used", "[checkpoint]") {
+  const TemporaryDirectory directory;
+  int step = 1;
+  const Variable late(zeros({2}));
+  Checkpoint checkpoint{{"step", step}};
+  checkpoint.write(directory / "x");
+  const RestoreStatus status = checkpoint.restore(directory / "x");
+  status.assert_consumed();
+  checkpoint.add("late", late);
+  CHECK_ERROR(ValueError, status.assert_existing_objects_matched(), "no value for 'late'");
 }
 
 TEST_CASE("an entry's name may be the path of a part", "[checkpoint]") {
