@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -73,12 +74,10 @@ void load(Pack<T, W>* to, const Lines<T, W>& lines, std::int64_t count, T imag_s
     return;
   }
   for_each(0, count, [=](std::int64_t i) {
-    Pack<T, W> pack{};
-#pragma GCC unroll 8
-    for (int lane = 0; lane < W; ++lane) {
+    const auto pack = Pack<T, W>::of([&](int lane) {
       const T* number = lines.starts[lane] + i * lines.step;
-      pack.set(lane, number[0], number[lines.to_imag]);
-    }
+      return Complex<T>{number[0], number[lines.to_imag]};
+    });
     to[i] = {pack.re, pack.im * imag_sign};
   });
 }
@@ -86,10 +85,7 @@ void load(Pack<T, W>* to, const Lines<T, W>& lines, std::int64_t count, T imag_s
 template <class T, int W>
 void load_reals(Pack<T, W>* to, const Lines<T, W>& lines, std::int64_t count) {
   for_each(0, count, [=](std::int64_t i) {
-    Pack<T, W> pack{};
-#pragma GCC unroll 8
-    for (int lane = 0; lane < W; ++lane) pack.set(lane, lines.starts[lane][i * lines.step], 0);
-    to[i] = pack;
+    to[i] = Pack<T, W>::of([&](int lane) { return Complex<T>{lines.starts[lane][i * lines.step], 0}; });
   });
 }
 
@@ -101,6 +97,15 @@ void store(const Lines<T, W>& lines, std::int64_t count, const Value& value) {
       const Pack<T, W> pack = interleaved(value(i));
       std::memcpy(first + i * step, &pack.re, sizeof pack.re);
       std::memcpy(first + i * step + W, &pack.im, sizeof pack.im);
+    });
+    return;
+  }
+  if (lines.to_imag == 1) {
+    for_each(0, count, [=](std::int64_t i) {
+      const auto numbers = std::bit_cast<std::array<Complex<T>, W>>(interleaved(value(i)));
+#pragma GCC unroll 8
+      for (int lane = W - 1; lane >= 0; --lane)
+        std::memcpy(lines.starts[lane] + i * lines.step, &numbers[lane], sizeof(Complex<T>));
     });
     return;
   }

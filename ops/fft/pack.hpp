@@ -1,8 +1,10 @@
 // Complex numbers of several transforms side by side, and loops over them.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "lib/core/parallel.hpp"
 
@@ -22,19 +24,20 @@ struct alignas(W * sizeof(T)) Pack {
       std::conditional_t<W == 1, T, std::conditional_t<std::is_same_v<T, float>, FloatVector, DoubleVector>>;
   Part re, im;
 
+  /// From `number(lane)`, a Pack of width 1.
+  template <class Number>
+  [[gnu::always_inline]] static Pack of(const Number& number) {
+    return [&]<int... lane>(std::integer_sequence<int, lane...> /*lanes*/) {
+      const std::array<Pack<T, 1>, W> numbers{number(lane)...};
+      return Pack{Part{numbers[lane].re...}, Part{numbers[lane].im...}};
+    }(std::make_integer_sequence<int, W>());
+  }
+
   [[gnu::always_inline]] Pack<T, 1> get([[maybe_unused]] int lane) const {
     if constexpr (W == 1) {
       return *this;
     } else {
       return {re[lane], im[lane]};
-    }
-  }
-  [[gnu::always_inline]] void set([[maybe_unused]] int lane, T real, T imag) {
-    if constexpr (W == 1) {
-      *this = {real, imag};
-    } else {
-      re[lane] = real;
-      im[lane] = imag;
     }
   }
 

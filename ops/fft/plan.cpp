@@ -92,12 +92,9 @@ void add_matrix(Plan<T>& plan) {
   plan.along = make_stages<T>(columns);
   plan.panel_twiddles = table<T>(divide_up(columns, width) * rows, plan.smooth,
                                  [rows](std::int64_t i) { return i / rows * width * (i % rows); });
-  plan.lane_twiddles.resize(static_cast<std::size_t>(rows));
   for (std::int64_t row = 0; row < rows; ++row) {
-    for (int lane = 0; lane < width; ++lane) {
-      const Complex<T> root = unit_root<T>(row * lane % plan.smooth, plan.smooth);
-      plan.lane_twiddles[row].set(lane, root.re, root.im);
-    }
+    plan.lane_twiddles.push_back(
+        Wide<T>::of([&](int lane) { return unit_root<T>(row * lane % plan.smooth, plan.smooth); }));
   }
 }
 
