@@ -1,29 +1,27 @@
 """References for indexing: NumPy says which elements an index picks, and PyTorch reads or writes them."""
 
-from typing import Any
-
 import numpy as np
 import torch
 
 
-def _picked(x: torch.Tensor, index: Any) -> torch.Tensor:
+def _picked(x: torch.Tensor, index: object) -> torch.Tensor:
     parts = index if isinstance(index, tuple) else (index,)
     plain = tuple(part.numpy() if isinstance(part, torch.Tensor) else part for part in parts)
     return torch.from_numpy(np.array(np.arange(x.numel()).reshape(x.shape)[plain]))
 
 
-def along(x: torch.Tensor, indices: torch.Tensor, axis: Any) -> tuple[Any, ...]:
+def along(x: torch.Tensor, indices: torch.Tensor, axis: int | torch.Tensor) -> tuple[object, ...]:
     """The index that reads what take_along_axis does."""
-    index: list[Any] = list(np.ix_(*map(np.arange, x.shape)))
+    index: list[object] = list(np.ix_(*map(np.arange, x.shape)))
     index[int(axis)] = indices
     return tuple(index)
 
 
-def read_at(x: torch.Tensor, index: Any) -> torch.Tensor:
+def read_at(x: torch.Tensor, index: object) -> torch.Tensor:
     return x.flatten()[_picked(x, index)]
 
 
-def write_at(x: torch.Tensor, index: Any, values: Any, how: str) -> torch.Tensor:
+def write_at(x: torch.Tensor, index: object, values: float | torch.Tensor, how: str) -> torch.Tensor:
     """`how` is "set", or a reduction of scatter_reduce."""
     picked = _picked(x, index)
     written = torch.as_tensor(values, dtype=x.dtype).broadcast_to(picked.shape).flatten()
@@ -38,7 +36,7 @@ def write_at(x: torch.Tensor, index: Any, values: Any, how: str) -> torch.Tensor
     return torch.cat([x.flatten(), written])[torch.from_numpy(source)].reshape(x.shape)
 
 
-def by_segment(x: torch.Tensor, ids: torch.Tensor, count: Any, how: str) -> torch.Tensor:
+def by_segment(x: torch.Tensor, ids: torch.Tensor, count: int, how: str) -> torch.Tensor:
     """`how` is a reduction of PyTorch, which sees one segment at a time."""
     inexact = x.is_floating_point() or x.is_complex()
     if how == "mean" and not inexact:
@@ -46,7 +44,7 @@ def by_segment(x: torch.Tensor, ids: torch.Tensor, count: Any, how: str) -> torc
     rest = x.shape[ids.ndim :]
     rows = x.reshape(ids.numel(), *rest)
     results = []
-    for segment in range(int(count)):
+    for segment in range(count):
         members = rows[ids.flatten() == segment]
         if len(members) > 0 or how in ("sum", "prod"):
             results.append(getattr(torch, how)(members, 0))
@@ -61,5 +59,5 @@ def _of_nothing(how: str, dtype: torch.dtype) -> float:
     if dtype == torch.bool:
         return how == "amin"
     if dtype.is_floating_point:
-        return np.inf if how == "amin" else -np.inf
-    return torch.iinfo(dtype).max if how == "amin" else torch.iinfo(dtype).min
+        return float("inf" if how == "amin" else "-inf")
+    return int(torch.iinfo(dtype).max if how == "amin" else torch.iinfo(dtype).min)
