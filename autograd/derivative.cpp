@@ -24,6 +24,8 @@ void define_derivatives() {
     define_statistics_derivatives();
     define_layer_derivatives();
     define_custom_derivatives();
+    define_recompute_derivative();
+    define_sparse_take_derivative();
     return true;
   }();
 }

@@ -11,10 +11,13 @@
 
 namespace reel::detail {
 
+class Sweep;
+
 /// What a formula may ask about one recorded op.
 class Step {
  public:
-  Step(const Records& records, const Record& record) : records_(records), record_(record) {}
+  Step(Sweep& sweep, const Records& records, const Record& record)
+      : sweep_(sweep), records_(records), record_(record) {}
 
   /// Only what the formula said to keep is defined.
   const Tensor& input(std::size_t i) const { return records_.inputs(record_)[i].saved; }
@@ -23,7 +26,13 @@ class Step {
   Shape input_shape(std::size_t i) const { return records_.shape(records_.inputs(record_)[i].slot); }
   Attributes attributes() const { return records_.attributes(record_); }
 
+  // For joint formulas.
+  bool is_wanted(std::size_t input) const;
+  /// Adds a gradient for some rows to a wanted input that is a stand-in for a variable.
+  void add_rows(std::size_t input, Tensor indices, Tensor values) const;
+
  private:
+  Sweep& sweep_;
   const Records& records_;
   const Record& record_;
 };
@@ -53,7 +62,8 @@ struct Partial {
 };
 
 /// For an op with any number of inputs or results: sets the gradients for all the inputs from those for all
-/// the results, which are zeros where nothing flowed, and undefined for integer results.
+/// the results, which are zeros where nothing flowed, and undefined for integer results. Nothing flows to an
+/// input whose gradient is left undefined.
 using JointFormula = void (*)(std::span<Tensor> for_inputs, std::span<Tensor> for_results, const Step& step);
 
 inline constexpr std::size_t most_partials = 3;
@@ -64,6 +74,9 @@ struct Derivative {
   JointFormula joint = nullptr;
   /// What `joint` needs: all the inputs, all the results.
   bool keeps_inputs = false, keeps_results = false;
+  /// For the ops of wrapping.hpp. The wrapped values are not kept, the `refusal` concerns them alone, and a
+  /// result to which nothing flowed has an undefined gradient.
+  bool wraps = false;
   /// Why an input that a tape can follow has no formula.
   const char* refusal = nullptr;
 };
@@ -82,5 +95,7 @@ void define_products_derivatives();
 void define_statistics_derivatives();
 void define_layer_derivatives();
 void define_custom_derivatives();
+void define_recompute_derivative();
+void define_sparse_take_derivative();
 
 }  // namespace reel::detail

@@ -60,7 +60,8 @@ void Recorder::observe(Call& call, Continuation proceed, Edges& inputs) {
     if ((kept & (keep::first << i)) != 0) inputs[i].saved = *call.inputs[i];
   }
   if (followed && derivative != nullptr && derivative->keeps_inputs) {
-    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].saved = *call.inputs[i];
+    const std::size_t count = inputs.size() - (derivative->wraps ? call.outputs.size() : 0);
+    for (std::size_t i = 0; i < count; ++i) inputs[i].saved = *call.inputs[i];
   }
   proceed(call);
   if (followed && is_inexact(impl(call.outputs[0]).dtype)) record(call, inputs, kept);
@@ -112,6 +113,7 @@ void Recorder::on_read(const Variable& variable, const Tensor& snapshot) {
     if (!options_.watch_variables || !variable.trainable()) return;
     slot = add_variable(*records, variable);
   }
+  if (impl(snapshot).id == variable.id()) return;  // a stand-in, which shares the variable's slot
   records->edges.push_back({slot, {}});
   records->edges.push_back({records->add_slot(impl(snapshot)), {}});
   records->add_record(op::alias, 1, 1, {});

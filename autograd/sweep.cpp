@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 #include <utility>
+#include <vector>
 
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
@@ -10,6 +11,7 @@
 #include "ops/descriptions.hpp"
 #include "reel/ops/creation.hpp"
 #include "reel/ops/elementwise.hpp"
+#include "reel/ops/indexing.hpp"
 #include "reel/ops/manipulation.hpp"
 #include "reel/ops/reduction.hpp"
 
@@ -27,6 +29,21 @@ Tensor sum_to(const Tensor& gradient, const Shape& shape) {
   return total.shape() == shape ? total : reshape(std::move(total), shape);
 }
 
+bool has_formula(const Derivative& derivative, const Record& record, std::size_t input) {
+  if (derivative.joint == nullptr)
+    return input < most_partials && derivative.partials[input].formula != nullptr;
+  return !derivative.wraps || derivative.refusal == nullptr ||
+         input < record.input_count - record.output_count;
+}
+
+void require_derivative(const Record& record, std::size_t input) {
+  const Derivative* derivative = record.op->derivative;
+  if (derivative != nullptr && has_formula(*derivative, record, input)) return;
+  fail<GradientError>(
+      record.op->name, "{}",
+      derivative != nullptr && derivative->refusal != nullptr ? derivative->refusal : "it has no derivative");
+}
+
 }  // namespace
 
 Tensor zeros_for(const Records& records, SlotIndex slot) {
@@ -34,8 +51,14 @@ Tensor zeros_for(const Records& records, SlotIndex slot) {
   return zeros(records.shape(slot), records.slots[slot].dtype);
 }
 
-Sweep::Sweep(Records& records, SlotIndex result, std::span<const SlotIndex> sources)
-    : records_(records), result_(result), marks_(records.slots.size()), gradients_(records.slots.size()) {
+bool Step::is_wanted(std::size_t input) const { return sweep_.reaches(records_.inputs(record_)[input].slot); }
+
+void Step::add_rows(std::size_t input, Tensor indices, Tensor values) const {
+  sweep_.add_rows(records_.inputs(record_)[input].slot, {std::move(indices), std::move(values)});
+}
+
+Sweep::Sweep(Records& records, std::span<const SlotIndex> results, std::span<const SlotIndex> sources)
+    : records_(records), marks_(records.slots.size()), gradients_(records.slots.size()) {
   for (const SlotIndex source : sources) {
     if (source != no_slot) marks_[source] = is_source | depends_on_source;
   }
@@ -45,8 +68,9 @@ Sweep::Sweep(Records& records, SlotIndex result, std::span<const SlotIndex> sour
       if (output.slot != no_slot) marks_[output.slot] |= depends_on_source;
     }
   }
-  if (!has(result, depends_on_source)) return;
-  marks_[result] |= reached;
+  for (const SlotIndex result : results) {
+    if (has(result, depends_on_source)) marks_[result] |= reached;
+  }
   for (const Record& record : std::views::reverse(records.list)) {
     if (!any_has(records.outputs(record), reached)) continue;
     const std::span<const Edge> inputs = records.inputs(record);
@@ -55,17 +79,6 @@ Sweep::Sweep(Records& records, SlotIndex result, std::span<const SlotIndex> sour
       if (records.may_refuse) require_derivative(record, i);
       marks_[inputs[i].slot] |= reached;
     }
-  }
-}
-
-void Sweep::require_derivative(const Record& record, std::size_t input) const {
-  const Derivative* derivative = record.op->derivative;
-  if (derivative == nullptr ||
-      (derivative->joint == nullptr &&
-       (input >= derivative->partials.size() || derivative->partials[input].formula == nullptr))) {
-    fail<GradientError>(record.op->name, "{}",
-                        derivative != nullptr && derivative->refusal != nullptr ? derivative->refusal
-                                                                                : "it has no derivative");
   }
 }
 
@@ -96,7 +109,7 @@ void Sweep::apply_partials(const Record& record, bool fuse) {
   std::size_t end = inputs.size();
   while (end > 0 && !has(inputs[end - 1].slot, reached)) --end;
   Tensor g = take(records_.outputs(record)[0].slot);
-  const Step step(records_, record);
+  const Step step(*this, records_, record);
   for (std::size_t i = 0; i < end; ++i) {
     if (!has(inputs[i].slot, reached)) continue;
     const Partial& partial = record.op->derivative->partials[i];
@@ -107,39 +120,92 @@ void Sweep::apply_partials(const Record& record, bool fuse) {
 }
 
 void Sweep::apply_joint(const Record& record) {
+  const Derivative& derivative = *record.op->derivative;
   PooledVector<Tensor> for_results;
   for (const Edge& output : records_.outputs(record)) {
-    if (output.slot == no_slot) {
-      for_results.emplace_back();
+    if (has_flowed(output)) {
+      for_results.push_back(take(output.slot));
     } else {
-      for_results.push_back(has(output.slot, reached) ? take(output.slot) : zeros_for(records_, output.slot));
+      for_results.push_back(output.slot == no_slot || derivative.wraps ? Tensor()
+                                                                       : zeros_for(records_, output.slot));
     }
   }
   const std::span<const Edge> inputs = records_.inputs(record);
   PooledVector<Tensor> for_inputs(inputs.size());
-  record.op->derivative->joint(for_inputs, for_results, Step(records_, record));
+  derivative.joint(for_inputs, for_results, Step(*this, records_, record));
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (has(inputs[i].slot, reached)) give(inputs[i].slot, std::move(for_inputs[i]));
+    if (reaches(inputs[i].slot) && for_inputs[i].defined()) give(inputs[i].slot, std::move(for_inputs[i]));
   }
 }
 
-void Sweep::run(Tensor seed, bool release) {
-  if (!has(result_, reached)) return;
-  gradients_[result_] = std::move(seed);
+inline void Sweep::apply(const Record& record, bool fuse) {
+  if (record.op->derivative->joint != nullptr) {
+    apply_joint(record);
+  } else {
+    apply_partials(record, fuse);
+  }
+}
+
+void Sweep::apply_inspected(const Record& record, bool fuse,
+                            std::span<const std::shared_ptr<Inspector>> rest) {
+  if (rest.empty()) {
+    apply(record, fuse);
+  } else {
+    rest.front()->on_derivative({records_, record, gradients_},
+                                [&] { apply_inspected(record, fuse, rest.subspan(1)); });
+  }
+}
+
+void Sweep::seed(SlotIndex result, Tensor gradient) {
+  if (reaches(result)) give(result, std::move(gradient));
+}
+
+void Sweep::run(bool release) {
   const bool fuse = !is_recording();
+  const Inspectors inspectors = attached<Inspector>();
+  const bool inspected = !inspectors.empty();
   for (const Record& record : std::views::reverse(records_.list)) {
-    if (any_has(records_.outputs(record), reached) && any_has(records_.inputs(record), reached)) {
-      if (record.op->derivative->joint != nullptr) {
-        apply_joint(record);
+    bool flowed = false;
+    for (const Edge& output : records_.outputs(record)) flowed = flowed || has_flowed(output);
+    if (flowed && any_has(records_.inputs(record), reached)) {
+      if (inspected) [[unlikely]] {
+        apply_inspected(record, fuse, inspectors);
       } else {
-        apply_partials(record, fuse);
+        apply(record, fuse);
       }
     }
     if (release) records_.edges.resize(record.first_edge);
   }
+  std::ranges::sort(rows_, {}, [](const Rows& rows) { return std::pair(rows.slot, -rows.arrival); });
 }
 
-// Rules pass a gradient on unchanged where they can, so two sources may hold the same tensor.
-Tensor Sweep::gradient(SlotIndex source) { return detail::run(op::alias, {}, take(source)); }
+void Sweep::add_rows(SlotIndex slot, IndexedSlices slices) {
+  rows_.push_back({slot, std::ssize(rows_), std::move(slices)});
+  marks_[slot] |= has_rows;
+}
+
+IndexedSlices Sweep::sparse_gradient(SlotIndex source) const {
+  const auto parts = std::ranges::equal_range(rows_, source, {}, &Rows::slot);
+  if (parts.size() == 1) return parts.front().slices;
+  std::vector<Tensor> indices;
+  std::vector<Tensor> values;
+  for (const Rows& part : parts) {
+    indices.push_back(part.slices.indices);
+    values.push_back(part.slices.values);
+  }
+  return {concat(indices), concat(values)};
+}
+
+Tensor Sweep::gradient(SlotIndex source) {
+  if (has(source, has_rows)) {
+    const auto [indices, values] = sparse_gradient(source);
+    Tensor& sum = gradients_[source];
+    if (!sum.defined()) sum = zeros_for(records_, source);
+    sum = index_add(std::move(sum), indices, values);
+    marks_[source] &= ~has_rows;
+  }
+  // Rules pass a gradient on unchanged where they can, so two sources may hold the same tensor.
+  return detail::run(op::alias, {}, take(source));
+}
 
 }  // namespace reel::detail

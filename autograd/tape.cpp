@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "autograd/arguments.hpp"
 #include "autograd/recorder.hpp"
 #include "autograd/sweep.hpp"
 #include "lib/core/element.hpp"
@@ -19,23 +20,52 @@ namespace {
 
 constexpr const char* name = "gradient";
 
-Tensor seed_for(const Tensor& y, const std::optional<Tensor>& given) {
+Tensor seed_for(const Tensor& y, const Tensor* given) {
   const TensorImpl& result = checked(name, y);
   if (!is_inexact(result.dtype))
     fail<DTypeError>(name, "the result is {}, which has no gradients", result.dtype);
-  if (!given) {
-    if (result.size != 1) {
-      fail<ShapeError>(name, "the result has shape {}: reduce it to one element, or give an output_gradient",
-                       result.shape);
-    }
-    return ones_like(y);
+  if (given != nullptr) return matched(name, "the output_gradient", *given, "the result", y);
+  if (result.size != 1) {
+    fail<ShapeError>(name, "the result has shape {}: reduce it to one element, or give an output_gradient",
+                     result.shape);
   }
-  if (checked(name, *given).shape != result.shape) {
-    fail<ShapeError>(name, "the result has shape {}, but the output_gradient has shape {}", result.shape,
-                     given->shape());
+  if (is_complex(result.dtype)) {
+    fail<DTypeError>(name,
+                     "the result is {}: make it real, as with real() or abs(), or give an output_gradient",
+                     result.dtype);
   }
-  return given->dtype() == result.dtype ? *given : given->to(result.dtype);
+  return ones_like(y);
 }
+
+/// Where a sweep starts.
+struct Seeds {
+  Seeds(const Records& records, const Results& y, const GradientOptions& options) {
+    const auto results = y.is_list ? std::span(y.several) : std::span(&y.one, 1);
+    std::span<const Tensor> given = options.output_gradients;
+    if (options.output_gradient) {
+      if (!given.empty()) fail<ValueError>(name, "both output_gradient and output_gradients are given");
+      given = {&*options.output_gradient, 1};
+    }
+    if (results.empty()) fail<ValueError>(name, "the list of results is empty");
+    if (!given.empty() && given.size() != results.size()) {
+      fail<ValueError>(name, "there are {} results, but {} output_gradients", results.size(), given.size());
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      gradients.push_back(seed_for(results[i], given.empty() ? nullptr : &given[i]));
+      slots.push_back(records.slot_of.find(impl(results[i]).id));
+    }
+  }
+
+  /// Unless the tape is persistent, this uses it up.
+  void run(Sweep& sweep, Recorder::Reading& tape) {
+    tape.commit();
+    for (std::size_t i = 0; i < slots.size(); ++i) sweep.seed(slots[i], std::move(gradients[i]));
+    sweep.run(!tape.options().persistent);
+  }
+
+  PooledVector<SlotIndex> slots;
+  PooledVector<Tensor> gradients;
+};
 
 SlotIndex slot_of(const Recorder::Reading& tape, const Tensor& source, std::size_t position) {
   const SlotIndex slot = tape.records().slot_of.find(checked(name, source).id);
@@ -57,58 +87,88 @@ SlotIndex slot_of(const Recorder::Reading& tape, const Variable& source, std::si
   return slot;
 }
 
-/// Calls `accept(position, gradient)` for each source that is not omitted.
-template <class Source, class Accept>
-void differentiate(Recorder& recorder, const Tensor& y, std::span<const Source> sources,
-                   const GradientOptions& options, const Accept& accept) {
+[[noreturn]] void fail_unconnected(std::size_t position, const Shape& shape) {
+  fail<GradientError>(name,
+                      "the result does not depend on source {}, of shape {}, through ops that this tape "
+                      "recorded: if that is intended, pass {{.unconnected = Unconnected::zeros}} or omit",
+                      position, shape);
+}
+
+[[noreturn]] void fail_no_variables() {
+  fail<GradientError>(name,
+                      "the result depends on no trainable variable that was read while this tape recorded");
+}
+
+/// Stores gradients by position, in tensors that are undefined until then.
+struct IntoTensors {
+  void add(std::size_t position, Tensor gradient) const { all[position] = std::move(gradient); }
+  void add(std::size_t position, Sweep& sweep, SlotIndex slot) const { add(position, sweep.gradient(slot)); }
+  std::span<Tensor> all;
+};
+
+void add_gradient(Gradients& all, const Variable& variable, Sweep& sweep, SlotIndex slot) {
+  if (sweep.is_sparse(slot)) {
+    all.add(variable, sweep.sparse_gradient(slot));
+  } else {
+    all.add(variable, sweep.gradient(slot));
+  }
+}
+
+/// Stores them by variable, once each.
+struct IntoGradients {
+  void add(std::size_t position, Tensor gradient) const {
+    if (!all.contains(variables[position])) all.add(variables[position], std::move(gradient));
+  }
+  void add(std::size_t position, Sweep& sweep, SlotIndex slot) const {
+    if (!all.contains(variables[position])) add_gradient(all, variables[position], sweep, slot);
+  }
+  Gradients& all;
+  std::span<const Variable> variables;
+};
+
+template <class Source, class Into>
+void differentiate(Recorder& recorder, const Results& y, std::span<const Source> sources,
+                   const GradientOptions& options, const Into& into) {
   Recorder::Reading tape(recorder);
-  Tensor seed = seed_for(y, options.output_gradient);
+  Seeds seeds(tape.records(), y, options);
   PooledVector<SlotIndex> slots(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) slots[i] = slot_of(tape, sources[i], i);
-  Sweep sweep(tape.records(), tape.records().slot_of.find(impl(y).id), slots);
+  Sweep sweep(tape.records(), seeds.slots, slots);
   for (std::size_t i = 0; options.unconnected == Unconnected::error && i < sources.size(); ++i) {
-    if (sweep.reaches(slots[i])) continue;
-    fail<GradientError>(
-        name,
-        "the result does not depend on source {}, of shape {}, through ops that this tape recorded: "
-        "if that is intended, pass {{.unconnected = Unconnected::zeros}} or omit",
-        i, sources[i].shape());
+    if (!sweep.reaches(slots[i])) fail_unconnected(i, sources[i].shape());
   }
-  tape.commit();
-  sweep.run(std::move(seed), !tape.options().persistent);
+  seeds.run(sweep, tape);
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    if (sweep.reaches(slots[i])) {
-      accept(i, sweep.gradient(slots[i]));
+    if (sweep.has_gradient(slots[i])) {
+      into.add(i, sweep, slots[i]);
     } else if (options.unconnected == Unconnected::zeros) {
       const DeviceScope device(sources[i].device());
-      accept(i, zeros(sources[i].shape(), sources[i].dtype()));
+      into.add(i, zeros(sources[i].shape(), sources[i].dtype()));
+    } else if (options.unconnected == Unconnected::error) {
+      fail_unconnected(i, sources[i].shape());  // what recompute() depends on shows only in the sweep
     }
   }
 }
 
 template <class Source>
-Tensor gradient_for_one(Recorder& recorder, const Tensor& y, const Source& x,
+Tensor gradient_for_one(Recorder& recorder, const Results& y, const Source& x,
                         const GradientOptions& options) {
   Tensor result;
-  differentiate<Source>(recorder, y, {&x, 1}, options,
-                        [&](std::size_t /*position*/, Tensor gradient) { result = std::move(gradient); });
+  differentiate<Source>(recorder, y, {&x, 1}, options, IntoTensors{{&result, 1}});
   return result;
 }
 
-std::vector<Tensor> gradient_list(Recorder& recorder, const Tensor& y, std::span<const Tensor> xs,
+std::vector<Tensor> gradient_list(Recorder& recorder, const Results& y, std::span<const Tensor> xs,
                                   const GradientOptions& options) {
   std::vector<Tensor> results(xs.size());
-  differentiate(recorder, y, xs, options,
-                [&](std::size_t position, Tensor gradient) { results[position] = std::move(gradient); });
+  differentiate(recorder, y, xs, options, IntoTensors{results});
   return results;
 }
 
-Gradients gradient_map(Recorder& recorder, const Tensor& y, std::span<const Variable> xs,
+Gradients gradient_map(Recorder& recorder, const Results& y, std::span<const Variable> xs,
                        const GradientOptions& options) {
   Gradients results;
-  differentiate(recorder, y, xs, options, [&](std::size_t position, Tensor gradient) {
-    if (!results.contains(xs[position])) results.add(xs[position], std::move(gradient));
-  });
+  differentiate(recorder, y, xs, options, IntoGradients{results, xs});
   return results;
 }
 
@@ -129,60 +189,62 @@ void GradientTape::watch(const Tensor& x) { recorder_->watch(x); }
 
 void GradientTape::watch(const Variable& x) { recorder_->watch(x); }
 
-void GradientTape::stop() { recorder_->stop(); }
+void GradientTape::stop() {
+  recorder_->stop();
+  detach(*recorder_);
+}
 
-Tensor GradientTape::gradient(const Tensor& y, const Tensor& x, const GradientOptions& options) {
+Tensor GradientTape::gradient(const Results& y, const Tensor& x, const GradientOptions& options) {
   return gradient_for_one(*recorder_, y, x, options);
 }
 
-Tensor GradientTape::gradient(const Tensor& y, const Variable& x, const GradientOptions& options) {
+Tensor GradientTape::gradient(const Results& y, const Variable& x, const GradientOptions& options) {
   return gradient_for_one(*recorder_, y, x, options);
 }
 
-std::vector<Tensor> GradientTape::gradient(const Tensor& y, const std::vector<Tensor>& xs,
+std::vector<Tensor> GradientTape::gradient(const Results& y, const std::vector<Tensor>& xs,
                                            const GradientOptions& options) {
   return gradient_list(*recorder_, y, xs, options);
 }
 
-std::vector<Tensor> GradientTape::gradient(const Tensor& y, std::initializer_list<Tensor> xs,
+std::vector<Tensor> GradientTape::gradient(const Results& y, std::initializer_list<Tensor> xs,
                                            const GradientOptions& options) {
   return gradient_list(*recorder_, y, xs, options);
 }
 
-Gradients GradientTape::gradient(const Tensor& y, const std::vector<Variable>& xs,
+Gradients GradientTape::gradient(const Results& y, const std::vector<Variable>& xs,
                                  const GradientOptions& options) {
   return gradient_map(*recorder_, y, xs, options);
 }
 
-Gradients GradientTape::gradient(const Tensor& y, std::initializer_list<Variable> xs,
+Gradients GradientTape::gradient(const Results& y, std::initializer_list<Variable> xs,
                                  const GradientOptions& options) {
   return gradient_map(*recorder_, y, xs, options);
 }
 
-Gradients GradientTape::gradient(const Tensor& y, const GradientOptions& options) {
+Gradients GradientTape::gradient(const Results& y, const GradientOptions& options) {
   Recorder::Reading tape(*recorder_);
   Records& records = tape.records();
-  Tensor seed = seed_for(y, options.output_gradient);
+  Seeds seeds(records, y, options);
   PooledVector<SlotIndex> slots;
   slots.reserve(records.variables.size());
   for (const WatchedVariable& watched : records.variables)
     slots.push_back(watched.variable.trainable() ? watched.slot : no_slot);
-  Sweep sweep(records, records.slot_of.find(impl(y).id), slots);
+  Sweep sweep(records, seeds.slots, slots);
   if (options.unconnected == Unconnected::error &&
       std::ranges::none_of(slots, [&](SlotIndex slot) { return sweep.reaches(slot); })) {
-    fail<GradientError>(name,
-                        "the result depends on no trainable variable that was read while this tape recorded");
+    fail_no_variables();
   }
-  tape.commit();
-  sweep.run(std::move(seed), !tape.options().persistent);
+  seeds.run(sweep, tape);
   Gradients results;
   for (std::size_t i = 0; i < slots.size(); ++i) {
-    if (sweep.reaches(slots[i])) {
-      results.add(records.variables[i].variable, sweep.gradient(slots[i]));
+    if (sweep.has_gradient(slots[i])) {
+      add_gradient(results, records.variables[i].variable, sweep, slots[i]);
     } else if (slots[i] != no_slot && options.unconnected == Unconnected::zeros) {
       results.add(records.variables[i].variable, zeros_for(records, slots[i]));
     }
   }
+  if (results.empty() && options.unconnected == Unconnected::error) fail_no_variables();
   return results;
 }
 

@@ -37,6 +37,11 @@ class REEL_API Variable {
   /// Adds or subtracts, with broadcasting, in place unless a snapshot still holds the old value.
   void assign_add(Tensor amount);
   void assign_sub(Tensor amount);
+  /// The same for the rows at integer `indices` alone, at a cost that does not grow with the other rows. The
+  /// values broadcast to the shape of take(). Where an index repeats, the writes take effect in order.
+  void assign_rows(const Tensor& indices, Tensor values);
+  void assign_add_rows(const Tensor& indices, Tensor amounts);
+  void assign_sub_rows(const Tensor& indices, Tensor amounts);
 
   bool trainable() const;
   const Shape& shape() const;
@@ -69,6 +74,11 @@ class REEL_API Variable {
   friend struct detail::VariableAccess;
   std::shared_ptr<detail::VariableCell> cell_;
 };
+
+/// As take() of a tensor, but it holds no snapshot of the table. Along axis 0 the gradient is IndexedSlices.
+REEL_API Tensor take(const Variable& table, const Tensor& indices, int axis = 0);
+template <class T, class = detail::IfFloatingOrBool<T>>
+Tensor take(const Variable& table, const Tensor& indices, T not_an_axis) = delete;
 
 REEL_API std::ostream& operator<<(std::ostream& out, const Variable& variable);
 

@@ -16,12 +16,13 @@ struct VariableCell {
   bool trainable = false;
   /// Guards `value`, and is held throughout an update in place.
   std::mutex mutex;
-  /// Contiguous. Only aliases of it leave the cell, so no tape knows its id.
+  /// Contiguous. Only aliases of it leave the cell, so no tape knows its id. Every change gives it a new id.
   Tensor value;
 };
 
 struct VariableAccess {
   static VariableCell& cell(const Variable& variable) { return *variable.cell_; }
+  static bool is_only_handle(const Variable& variable) { return variable.cell_.use_count() == 1; }
 };
 
 inline VariableCell& cell(const Variable& variable) { return VariableAccess::cell(variable); }

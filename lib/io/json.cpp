@@ -62,13 +62,15 @@ bool is_utf8(std::string_view text) {
   }
 }
 
+std::string lenient_json_string(std::string_view text) {
+  return Json(std::string(text)).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string json_string(std::string_view text) {
-  const Json string = std::string(text);
   try {
-    return string.dump();
+    return Json(std::string(text)).dump();
   } catch (const Json::type_error&) {
-    fail<ValueError>("safetensors", "the name {} is not valid UTF-8",
-                     string.dump(-1, ' ', false, Json::error_handler_t::replace));
+    fail<ValueError>("safetensors", "the name {} is not valid UTF-8", lenient_json_string(text));
   }
 }
 

@@ -20,6 +20,8 @@ bool is_utf8(std::string_view text);
 
 /// A JSON string. Throws ValueError unless `text` is UTF-8.
 std::string json_string(std::string_view text);
+/// The same for any bytes: what is not UTF-8 becomes the replacement character.
+std::string lenient_json_string(std::string_view text);
 std::string json_strings(const std::vector<std::string>& texts);
 
 /// Composes an object, keeping the order of its members.

@@ -48,6 +48,7 @@ void Optimizer::apply(const Gradients& gradients) {
 
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     if (!has_gradient(variables_[i])) continue;
+    const PauseTapes unrecorded;  // as a sparse gradient is made dense
     const Tensor gradient = gradients[variables_[i]];
     const Update part{variables_[i], gradient, i, rate, steps_ + 1};
     // Two pointers fit within a std::function; more would cost a malloc.

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "reel/api.hpp"
@@ -25,6 +27,18 @@ struct AnySource {
   AnySource(const std::optional<T>& /*unused*/) {}
 };
 
+/// What gradient() differentiates: one tensor, or a list of them.
+struct Results {
+  template <class T, class = std::enable_if_t<std::is_convertible<const T&, Tensor>::value>>
+  Results(const T& y) : one(y) {}
+  Results(std::vector<Tensor> ys) : several(std::move(ys)), is_list(true) {}
+  Results(std::initializer_list<Tensor> ys) : several(ys), is_list(true) {}
+
+  Tensor one;
+  std::vector<Tensor> several;
+  bool is_list = false;
+};
+
 }  // namespace detail
 
 struct TapeOptions {
@@ -43,8 +57,10 @@ enum class Unconnected : std::uint8_t {
 };
 
 struct GradientOptions {
-  /// The weights of the elements of `y`, in its shape. Needed unless `y` has one element.
+  /// The weights of the elements of `y`, in its shape. Needed unless `y` is one real element.
   std::optional<Tensor> output_gradient = {};
+  /// The same for a list of results, one each.
+  std::vector<Tensor> output_gradients = {};
   Unconnected unconnected = Unconnected::error;
 };
 
@@ -64,22 +80,24 @@ class REEL_API GradientTape {
   void stop();
 
   /// The gradient of `y` for a source: a watched tensor, one computed from those, or a variable.
+  /// `y` is a tensor, or a list of tensors whose gradients are added up.
   /// An error about the arguments leaves the tape as it was.
-  Tensor gradient(const Tensor& y, const Tensor& x, const GradientOptions& options = {});
-  Tensor gradient(const Tensor& y, const Variable& x, const GradientOptions& options = {});
-  std::vector<Tensor> gradient(const Tensor& y, const std::vector<Tensor>& xs,
+  Tensor gradient(const detail::Results& y, const Tensor& x, const GradientOptions& options = {});
+  Tensor gradient(const detail::Results& y, const Variable& x, const GradientOptions& options = {});
+  std::vector<Tensor> gradient(const detail::Results& y, const std::vector<Tensor>& xs,
                                const GradientOptions& options = {});
-  std::vector<Tensor> gradient(const Tensor& y, std::initializer_list<Tensor> xs,
+  std::vector<Tensor> gradient(const detail::Results& y, std::initializer_list<Tensor> xs,
                                const GradientOptions& options = {});
-  Gradients gradient(const Tensor& y, const std::vector<Variable>& xs, const GradientOptions& options = {});
-  Gradients gradient(const Tensor& y, std::initializer_list<Variable> xs,
+  Gradients gradient(const detail::Results& y, const std::vector<Variable>& xs,
+                     const GradientOptions& options = {});
+  Gradients gradient(const detail::Results& y, std::initializer_list<Variable> xs,
                      const GradientOptions& options = {});
   /// A list holds only tensors or only variables; write `*layer.bias` for an optional one. Otherwise a
   /// variable would be taken for a fresh snapshot, or for the options.
-  void gradient(const Tensor& y, std::initializer_list<detail::AnySource> mixed,
+  void gradient(const detail::Results& y, std::initializer_list<detail::AnySource> mixed,
                 const GradientOptions& options = {}) = delete;
   /// For every trainable variable that `y` depends on, in the order of first reading. None is an error.
-  Gradients gradient(const Tensor& y, const GradientOptions& options = {});
+  Gradients gradient(const detail::Results& y, const GradientOptions& options = {});
 
  private:
   friend class JoinTape;

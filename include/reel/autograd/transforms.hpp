@@ -1,37 +1,48 @@
-// Derivatives of functions, with JAX's names. They nest, and give zeros where nothing depends on `x`.
+// Derivatives of functions, with JAX's names. They nest, and give zeros where nothing depends on an argument.
+// Every argument is differentiated, each on its own even if two are one tensor; what a closure holds is not.
 #pragma once
 
 #include <functional>
 #include <utility>
+#include <vector>
 
 #include "reel/api.hpp"
+#include "reel/autograd/function.hpp"
 #include "reel/tensor.hpp"
 
 namespace reel {
 
-using Function = std::function<Tensor(const Tensor&)>;
-
-/// For a function whose result has one element.
+/// For a function whose result is one real element. For several arguments, a gradient each.
 REEL_API Function grad(Function f);
+REEL_API MultiFunction<TensorList> grad(MultiFunction<Tensor> f);
 REEL_API std::function<std::pair<Tensor, Tensor>(const Tensor&)> value_and_grad(Function f);
-/// The result has the axes of `f(x)`, then those of `x`.
-REEL_API Function jacobian(Function f);
-REEL_API Function hessian(Function f);
+REEL_API MultiFunction<std::pair<Tensor, TensorList>> value_and_grad(MultiFunction<Tensor> f);
+
+/// `f(x)`, and its backward function, which can be called many times.
+REEL_API Vjp<Tensor> vjp(const Function& f, const Tensor& x);
+REEL_API Vjp<Tensor, TensorList> vjp(const MultiFunction<Tensor>& f, const TensorList& xs);
+REEL_API Vjp<TensorList> vjp(const MultiFunction<TensorList>& f, const TensorList& xs);
+
 /// `f(x)`, and its derivative along `tangent`.
 REEL_API std::pair<Tensor, Tensor> jvp(const Function& f, const Tensor& x, const Tensor& tangent);
+REEL_API std::pair<Tensor, Tensor> jvp(const MultiFunction<Tensor>& f, const TensorList& xs,
+                                       const TensorList& tangents);
+REEL_API std::pair<TensorList, TensorList> jvp(const MultiFunction<TensorList>& f, const TensorList& xs,
+                                               const TensorList& tangents);
 
-/// Gives the gradient for `x`, from `x`, the result `y` and the gradient for `y`.
-using BackwardFunction = std::function<Tensor(const Tensor& x, const Tensor& y, const Tensor& y_gradient)>;
+/// For real arguments and results. It has the axes of `f(x)`, then those of `x`.
+REEL_API Function jacobian(Function f);
+/// By argument.
+REEL_API MultiFunction<TensorList> jacobian(MultiFunction<Tensor> f);
+/// By result, then by argument.
+REEL_API MultiFunction<std::vector<TensorList>> jacobian(MultiFunction<TensorList> f);
 
-struct CustomGradientOptions {
-  /// Promises that the backward function is made of reel's ops on its arguments, so that it can be
-  /// differentiated in turn. Otherwise trying that, as jvp() does too, throws GradientError.
-  bool differentiable = false;
-};
+/// The jacobian of the jacobian.
+REEL_API Function hessian(Function f);
+REEL_API MultiFunction<std::vector<TensorList>> hessian(MultiFunction<Tensor> f);
 
-/// `forward`, with `backward` as its derivative. Asking for the gradient of anything else that `forward`
-/// reads, such as a variable, throws GradientError.
-REEL_API Function custom_gradient(Function forward, BackwardFunction backward,
-                                  CustomGradientOptions options = {});
+/// The derivative of `grad(f)` along `tangent`: the Hessian times it, without forming the Hessian.
+REEL_API Tensor hvp(const Function& f, const Tensor& x, const Tensor& tangent);
+REEL_API TensorList hvp(const MultiFunction<Tensor>& f, const TensorList& xs, const TensorList& tangents);
 
 }  // namespace reel

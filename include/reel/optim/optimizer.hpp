@@ -46,6 +46,7 @@ class REEL_API Optimizer : public Trackable {
   /// One variable's part of a step.
   struct Update {
     Variable& weight;
+    /// Dense, whatever form it was given in.
     const Tensor& gradient;
     /// The position of `weight` in variables(), and so of its slots.
     std::size_t index;

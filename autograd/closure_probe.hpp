@@ -1,0 +1,33 @@
+// Finding out what a function reads besides its arguments.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "reel/autograd/function.hpp"
+#include "reel/variable.hpp"
+
+namespace reel::detail {
+
+/// A variable, and which of its values was first read.
+struct VariableRead {
+  Variable variable;
+  std::uint64_t version;
+
+  bool is_current() const;
+};
+
+/// The results of one call, and each thing that it read once, in the order of first reading.
+struct ProbedCall {
+  TensorList results;
+  TensorList tensors;
+  /// Without those that the function made and dropped.
+  std::vector<VariableRead> variables;
+};
+
+/// Calls `f`. Of the tensors that its ops on this thread take, or that it returns, lists those `of_interest`.
+ProbedCall call_probed(const char* op, const MultiFunction<TensorList>& f, const TensorList& arguments,
+                       const std::function<bool(const Tensor&)>& of_interest);
+
+}  // namespace reel::detail

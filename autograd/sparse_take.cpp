@@ -1,0 +1,46 @@
+// Reading some rows of a variable, with a gradient for those rows alone.
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include "autograd/derivative.hpp"
+#include "autograd/wrapping.hpp"
+#include "lib/core/observer.hpp"
+#include "lib/core/variable_cell.hpp"
+#include "ops/operands.hpp"
+#include "reel/ops/manipulation.hpp"
+
+namespace reel {
+
+using namespace detail;
+
+namespace {
+
+/// Operands: the indices, and a stand-in for the table.
+constinit const Op take_op = wrapping_op("take");
+
+void give_rows(std::span<Tensor> /*for_inputs*/, std::span<Tensor> for_results, const Step& step) {
+  const Tensor& indices = step.input(0);
+  step.add_rows(1, reshape(converted(indices, int64), {indices.size()}),
+                reshape(std::move(for_results[0]), splice(step.input_shape(1), 0, 1, {indices.size()})));
+}
+
+}  // namespace
+
+void detail::define_sparse_take_derivative() {
+  define_specially(take_op, {.joint = give_rows, .keeps_inputs = true, .wraps = true});
+}
+
+Tensor take(const Variable& table, const Tensor& indices, int axis) {
+  if (resolve_axis(take_op.name, axis, table.shape()) != 0) return take(table.value(), indices, axis);
+  Tensor rows = [&] {
+    // Under the lock, since a snapshot would make another thread's update copy the whole table.
+    const Pause unrecorded;
+    const std::scoped_lock lock(cell(table).mutex);
+    return take(cell(table).value, indices, 0);
+  }();
+  if (!this_thread().observers.empty()) wrap(take_op, std::array{indices, stand_in(table)}, {&rows, 1});
+  return rows;
+}
+
+}  // namespace reel

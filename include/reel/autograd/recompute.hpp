@@ -1,0 +1,16 @@
+// Trading time for memory.
+#pragma once
+
+#include "reel/api.hpp"
+#include "reel/autograd/function.hpp"
+
+namespace reel {
+
+/// `f`, with the same gradients, for its arguments and for the variables and watched tensors that it reads. A
+/// tape keeps none of its intermediate results: the backward pass calls it again, with the same random draws.
+/// So what `f` refers to must outlive the tape. If that has changed meanwhile, GradientError is thrown.
+REEL_API Function recompute(Function f);
+REEL_API MultiFunction<Tensor> recompute(MultiFunction<Tensor> f);
+REEL_API MultiFunction<TensorList> recompute(MultiFunction<TensorList> f);
+
+}  // namespace reel
