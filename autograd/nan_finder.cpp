@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <mutex>
 #include <ostream>
+#include <span>
 #include <utility>
 
 #include "autograd/arguments.hpp"
+#include "autograd/derivative.hpp"
 #include "autograd/inspector.hpp"
 #include "lib/core/element.hpp"
 #include "reel/error.hpp"
@@ -18,23 +20,30 @@
 namespace reel {
 
 namespace detail {
+namespace {
+
+/// The inputs that a user gave: a wrapping op also has its own state, and what a custom function returned.
+template <class Input>
+std::span<Input> given_inputs(const Op& op, std::span<Input> inputs, std::size_t output_count) {
+  if (op.derivative == nullptr || !op.derivative->wraps) return inputs;
+  return inputs.subspan(1, inputs.size() - 1 - (op.derivative->refusal != nullptr ? output_count : 0));
+}
+
+}  // namespace
 
 class NanWatch final : public Inspector {
  public:
   explicit NanWatch(NanFinderOptions options) : options_(options) {}
 
   void on_call(Call& call, Continuation proceed) override {
-    // A derivative is judged by what it gives, since it may mask a NaN of its own.
-    if (derivatives_open_ > 0) {
-      proceed(call);
-      return;
-    }
     call.donated = 0;  // the inputs are searched afterwards, and must outlive an error
     proceed(call);
+    if (derivatives_open_ > 0)
+      return;  // a derivative is judged by what it gives: it may mask a NaN of its own
     for (std::size_t i = 0; i < call.outputs.size(); ++i) {
       if (!is_bad(call.outputs[i])) continue;
       NanReport report = report_on(call.op, i, call.outputs[i]);
-      for (const Tensor* input : call.inputs) {
+      for (const Tensor* input : given_inputs(call.op, call.inputs, call.outputs.size())) {
         report.input_shapes.emplace_back(input->shape());
         report.inherited = report.inherited || holds(*input, report.is_nan);
       }
@@ -50,7 +59,8 @@ class NanWatch final : public Inspector {
       if (output.slot != no_slot) given.insert(given.end(), {step.gradients[output.slot], output.saved});
     }
     run_counted(proceed);
-    const std::span<const Edge> inputs = records.inputs(step.record);
+    const std::span<const Edge> inputs =
+        given_inputs(*step.record.op, records.inputs(step.record), step.record.output_count);
     const auto found = std::ranges::find_if(inputs, [&](const Edge& input) {
       return input.slot != no_slot && is_bad(step.gradients[input.slot]);
     });
@@ -143,6 +153,7 @@ std::string to_string(const NanReport& report) {
 std::ostream& operator<<(std::ostream& out, const NanReport& report) { return out << to_string(report); }
 
 NanFinder::NanFinder(NanFinderOptions options) : watch_(std::make_shared<detail::NanWatch>(options)) {
+  detail::define_derivatives();
   detail::attach(watch_);
 }
 

@@ -85,7 +85,8 @@ void Timeline::on_call(Call& call, Continuation proceed) {
 }
 
 void Timeline::on_derivative(const BackwardStep& step, FunctionRef<void()> proceed) {
-  measure(step.record.op->name, Kind::backward, proceed);
+  // Reading a variable is recorded as an alias, and its derivative adds up the gradient.
+  measure(step.record.op->compute == compute_alias ? "read" : step.record.op->name, Kind::backward, proceed);
 }
 
 void Timeline::add_range(std::string_view name, Progress start) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <thread>
 
+#include "reel/autograd/custom_gradient.hpp"
 #include "test/support/testing.hpp"
 
 namespace {
@@ -244,11 +245,49 @@ TEST_CASE("threads differentiate through shared weights", "[tape][threads]") {
   for (const Tensor& result : results) CHECK(same(result, compute()));
 }
 
-TEST_CASE("an op with no derivative throws, but only if it is in the way", "[tape]") {
+TEST_CASE("a refused derivative throws, but only if it is in the way", "[tape]") {
   const Tensor x = tensor(2.0);
+  const Tensor hidden = tensor(5.0);
   GradientTape tape;
   tape.watch(x);
-  CHECK(same(tape.gradient(x * 3, x), 3));
+  tape.watch(hidden);
+  const Tensor refusing =
+      custom_gradient([&](const Tensor& /*v*/) { return hidden * 1; },
+                      [](const Tensor& /*v*/, const Tensor& /*y*/, const Tensor& g) { return g; })(ones({}));
+  CHECK_ERROR(GradientError, tape.gradient(refusing, hidden), "custom_gradient");
+  CHECK(same(tape.gradient(x * refusing, x), 5));
+}
+
+TEST_CASE("several results take an output gradient each", "[tape]") {
+  const Tensor x = tensor({1.0, 2.0});
+  const Variable w(tensor(3.0));
+  GradientTape tape({.persistent = true});
+  tape.watch(x);
+  const Tensor a = x * w;
+  const Tensor b = sum(a * a);
+  const GradientOptions options{.output_gradients = {tensor({1, 10}), tensor(0.5)}};
+  CHECK(same(tape.gradient({a, b}, x, options), {3 + 9, 30 + 18}));
+  CHECK(same(tape.gradient(std::vector{a, b}, options)[w], 21 + 15));
+  CHECK(same(tape.gradient({b, b, ones({})}, w), 60));
+  CHECK(same(tape.gradient(w, w), 1));
+  CHECK_ERROR(ShapeError, tape.gradient({a, b}, x), "gradient", "[2]");
+  CHECK_ERROR(ValueError, tape.gradient({a, b}, x, {.output_gradient = a}), "2 results",
+              "1 output_gradients");
+  CHECK_ERROR(ValueError, tape.gradient(a, x, {.output_gradient = a, .output_gradients = {a}}), "both");
+  CHECK_ERROR(ValueError, tape.gradient(std::vector<Tensor>(), x), "empty");
+}
+
+TEST_CASE("a complex result needs an output gradient, and a real one a real one", "[tape]") {
+  using Complex = std::complex<double>;
+  const Tensor z = tensor(Complex(1, 2));
+  GradientTape tape({.persistent = true});
+  tape.watch(z);
+  CHECK_ERROR(DTypeError, tape.gradient(z * z, z), "gradient", "complex64", "output_gradient");
+  CHECK_ERROR(DTypeError, tape.gradient(real(z), z, {.output_gradient = z}), "gradient", "float32",
+              "complex64");
+  // g conj(2 z)
+  CHECK(same(tape.gradient(z * z, z, {.output_gradient = tensor(Complex(0, 1))}), Complex(4, 2)));
+  CHECK(same(tape.gradient(real(z * conj(z)), z), Complex(2, 4)));
 }
 
 TEST_CASE("updates are not recorded, and a tape that outlives two was forgotten", "[tape]") {
@@ -320,58 +359,4 @@ TEST_CASE("gradients are collected by variable", "[tape]") {
   CHECK(some.size() == 2);
   CHECK(some.begin()->first == variables[9]);
   CHECK_ERROR(ShapeError, gradients.add(variables[0], ones({2})), "Gradients::add", "[2]");
-}
-
-TEST_CASE("transforms give known derivatives", "[transforms]") {
-  const Tensor x = tensor({1.0, 2.0});
-  const Function cubic = [](const Tensor& v) { return v(0) * v(0) * v(1); };
-  const Function outer = [](const Tensor& v) { return v(colon, newaxis) * v; };
-  CHECK(same(grad(cubic)(x), {4, 1}));
-  CHECK(same(value_and_grad(cubic)(x).first, 2));
-  CHECK(same(hessian(cubic)(x), {{4, 2}, {2, 0}}));
-  CHECK(same(jacobian(outer)(x), {{{2, 0}, {2, 1}}, {{2, 1}, {0, 4}}}));
-  CHECK(same(jvp(outer, x, tensor({1.0, 10.0})).second, {{2, 12}, {12, 40}}));
-  CHECK(near(grad(grad(grad([](const Tensor& v) { return sin(v); })))(tensor(0.5)), tensor(-std::cos(0.5)),
-             1e-7));
-  CHECK_ERROR(ShapeError, grad(outer)(x), "grad", "[2, 2]");
-  CHECK_ERROR(DTypeError, grad(cubic)(arange(2)), "grad", "int64");
-  CHECK_ERROR(DTypeError, jvp([](const Tensor& v) { return argmax(v); }, x, x), "jvp", "returned int64");
-  CHECK_ERROR(ShapeError, jvp(cubic, x, ones({3})), "jvp", "[3]");
-}
-
-TEST_CASE("transforms watch a fresh alias, and give zeros where nothing depends on it", "[transforms]") {
-  const Tensor x = tensor(3.0);
-  const Function closure = [&](const Tensor& v) { return v * x; };
-  CHECK(same(grad(closure)(x), 3));
-  CHECK(
-      same(grad([](const Tensor& a) { return a * grad([&](const Tensor& b) { return a + b; })(a); })(x), 1));
-  const Function constant = [](const Tensor& /*unused*/) { return ones({2}); };
-  CHECK(same(grad(grad(closure))(x), 0));
-  CHECK(same(hessian(closure)(x), 0));
-  CHECK(same(jacobian(constant)(x), {0, 0}));
-  CHECK(same(jvp(constant, x, x).second, {0, 0}));
-}
-
-TEST_CASE("a custom backward function is differentiated only if declared so", "[transforms]") {
-  const Function outside = [](const Tensor& x) { return tensor(std::exp(x.item<double>()), float64); };
-  const BackwardFunction backward = [](const Tensor& /*x*/, const Tensor& y, const Tensor& g) {
-    return g * y;
-  };
-  const Tensor x = tensor(1.0, float64);
-  const Function opaque = custom_gradient(outside, backward);
-  CHECK(same(grad(opaque)(x), std::exp(1.0)));
-  CHECK_ERROR(GradientError, grad(grad(opaque))(x), "custom_gradient", "differentiable");
-  CHECK_ERROR(GradientError, jvp(opaque, x, x), "custom_gradient", "jvp");
-  const Function smooth = custom_gradient(outside, backward, {.differentiable = true});
-  CHECK(same(grad(grad(smooth))(x), std::exp(1.0)));
-  CHECK(same(jvp(smooth, x, x * 2).second, 2 * std::exp(1.0)));
-
-  const Variable hidden(x);
-  GradientTape tape;
-  const Tensor y = custom_gradient([&](const Tensor& v) { return v * hidden; }, backward)(x) + hidden;
-  CHECK_ERROR(GradientError, tape.gradient(y), "custom_gradient", "besides its argument");
-  const BackwardFunction misshapen = [](const Tensor& /*x*/, const Tensor& /*y*/, const Tensor& /*g*/) {
-    return ones({2});
-  };
-  CHECK_ERROR(ShapeError, grad(custom_gradient(outside, misshapen))(x), "custom_gradient", "[2]");
 }

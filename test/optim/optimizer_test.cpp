@@ -162,3 +162,14 @@ TEST_CASE("a user's optimizer is unrecorded, and checkpointed with its assigned 
   second.set_learning_rate(optim::cosine_decay(8, 4));
   CHECK(second.learning_rate() == Approx(4));
 }
+
+TEST_CASE("Adam gives the dense result for a sparse gradient", "[optim]") {
+  const Variable sparse(sample({5, 2}));
+  const Variable dense(sample({5, 2}));
+  optim::Adam adam({sparse, dense}, {.learning_rate = 0.1});
+  for (const Tensor& ids : {tensor({1, 1, 4}), zeros({0}, int64), tensor({0, -1})}) {
+    adam.minimize([&] { return sum(exp(take(sparse, ids))) + sum(exp(take(dense.value(), ids))); });
+    CHECK(same(sparse, dense));
+  }
+  CHECK_FALSE(same(sparse, sample({5, 2})));
+}
