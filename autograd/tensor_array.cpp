@@ -161,7 +161,8 @@ Tensor TensorArray::read(Dim index) {
 Tensor TensorArray::stacked(const char* op, const std::vector<std::int64_t>& indices) const {
   std::vector<Tensor> parts;
   for (const std::int64_t index : indices) {
-    if (parts.emplace_back(peek(op, index)).shape() == parts.front().shape()) continue;
+    parts.push_back(peek(op, index));
+    if (parts.back().shape() == parts.front().shape()) continue;
     fail<ShapeError>(op, "cannot stack {} and {}: the shapes must be equal", parts.front().shape(),
                      parts.back().shape());
   }
