@@ -160,7 +160,9 @@ void find_in_lines(std::int64_t* found, const T* extremes, const T* x, std::int6
                    std::int64_t width, std::int64_t stride) {
   const auto matches = [](T element, T extreme) {
     using Number = std::conditional_t<HalfElement<T>, float, T>;
-    return (convert<Number>(element) == convert<Number>(extreme)) | math::is_nan(convert<Number>(element));
+    const auto value = convert<Number>(element);
+    const bool is_extreme = value == convert<Number>(extreme);
+    return is_extreme | math::is_nan(value);
   };
   // Whole groups are tested without branches, which vectorises; few of them hold a match.
   constexpr std::int64_t group = 32;

@@ -36,9 +36,11 @@ Key key_of(T value, SortOrder order) {
         HalfElement<T> ? (std::is_same_v<T, Float16> ? 10 : 7) : std::numeric_limits<T>::digits - 1;
     constexpr U infinity = (ones >> 1) >> fraction_bits << fraction_bits;
     const U magnitude = bits & (ones >> 1);
-    const auto key = static_cast<U>((bits >= sign ? sign - magnitude : sign + magnitude) ^ direction);
-    const U nan_key = order.nan_first ? 0 : ones;
-    return magnitude > infinity ? nan_key : key;
+    // By masks, since a branch on the sign could not be predicted.
+    const U if_negative = bits >= sign ? ones : 0;
+    const U if_nan = magnitude > infinity ? ones : 0;
+    const auto key = static_cast<U>((sign + ((magnitude ^ if_negative) - if_negative)) ^ direction);
+    return static_cast<U>((key | if_nan) ^ (if_nan & (order.nan_first ? ones : 0)));
   }
 }
 
@@ -156,7 +158,8 @@ template <class T>
 void sort_row(Sorter& sorter, SortOrder order, std::span<T> values, std::int64_t* positions,
               std::span<const T> x) {
   parallel_for(std::ssize(x), task_elements, [=, keys = sorter.keys()](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t i = begin; i < end; ++i) keys[i] = key_of(x[i], order);
+    std::transform(x.begin() + begin, x.begin() + end, keys + begin,
+                   [order](T value) { return key_of(value, order); });
   });
   sorter.order(positions, std::ssize(values));
   parallel_for(std::ssize(values), task_elements, [=](std::int64_t begin, std::int64_t end) {
