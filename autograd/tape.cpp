@@ -37,8 +37,9 @@ Tensor seed_for(const Tensor& y, const Tensor* given) {
   return ones_like(y);
 }
 
-/// Where a sweep starts.
-struct Seeds {
+/// Where a sweep starts. The usual single result needs no lists.
+class Seeds {
+ public:
   Seeds(const Records& records, const Results& y, const GradientOptions& options) {
     const auto results = y.is_list ? std::span(y.several) : std::span(&y.one, 1);
     std::span<const Tensor> given = options.output_gradients;
@@ -50,21 +51,34 @@ struct Seeds {
     if (!given.empty() && given.size() != results.size()) {
       fail<ValueError>(name, "there are {} results, but {} output_gradients", results.size(), given.size());
     }
+    if (results.size() > 1) {
+      slots_ = all_slots_ = PooledVector<SlotIndex>(results.size());
+      gradients_ = all_gradients_ = PooledVector<Tensor>(results.size());
+    }
     for (std::size_t i = 0; i < results.size(); ++i) {
-      gradients.push_back(seed_for(results[i], given.empty() ? nullptr : &given[i]));
-      slots.push_back(records.slot_of.find(impl(results[i]).id));
+      gradients_[i] = seed_for(results[i], given.empty() ? nullptr : &given[i]);
+      slots_[i] = records.slot_of.find(impl(results[i]).id);
     }
   }
+  Seeds(const Seeds&) = delete;
+  Seeds& operator=(const Seeds&) = delete;
+
+  std::span<const SlotIndex> slots() const { return slots_; }
 
   /// Unless the tape is persistent, this uses it up.
   void run(Sweep& sweep, Recorder::Reading& tape) {
     tape.commit();
-    for (std::size_t i = 0; i < slots.size(); ++i) sweep.seed(slots[i], std::move(gradients[i]));
+    for (std::size_t i = 0; i < slots_.size(); ++i) sweep.seed(slots_[i], std::move(gradients_[i]));
     sweep.run(!tape.options().persistent);
   }
 
-  PooledVector<SlotIndex> slots;
-  PooledVector<Tensor> gradients;
+ private:
+  SlotIndex only_slot_ = no_slot;
+  Tensor only_gradient_;
+  PooledVector<SlotIndex> all_slots_;
+  PooledVector<Tensor> all_gradients_;
+  std::span<SlotIndex> slots_{&only_slot_, 1};
+  std::span<Tensor> gradients_{&only_gradient_, 1};
 };
 
 SlotIndex slot_of(const Recorder::Reading& tape, const Tensor& source, std::size_t position) {
@@ -133,7 +147,7 @@ void differentiate(Recorder& recorder, const Results& y, std::span<const Source>
   Seeds seeds(tape.records(), y, options);
   PooledVector<SlotIndex> slots(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) slots[i] = slot_of(tape, sources[i], i);
-  Sweep sweep(tape.records(), seeds.slots, slots);
+  Sweep sweep(tape.records(), seeds.slots(), slots);
   for (std::size_t i = 0; options.unconnected == Unconnected::error && i < sources.size(); ++i) {
     if (!sweep.reaches(slots[i])) fail_unconnected(i, sources[i].shape());
   }
@@ -230,7 +244,7 @@ Gradients GradientTape::gradient(const Results& y, const GradientOptions& option
   slots.reserve(records.variables.size());
   for (const WatchedVariable& watched : records.variables)
     slots.push_back(watched.variable.trainable() ? watched.slot : no_slot);
-  Sweep sweep(records, seeds.slots, slots);
+  Sweep sweep(records, seeds.slots(), slots);
   if (options.unconnected == Unconnected::error &&
       std::ranges::none_of(slots, [&](SlotIndex slot) { return sweep.reaches(slot); })) {
     fail_no_variables();
