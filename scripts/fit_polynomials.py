@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import mpmath as mp  # type: ignore
 
 mp.mp.dps = 60
 Real = Any
@@ -106,7 +106,7 @@ FITS = [
         "erf(a) = 1 - exp(P(a - 1) - a^2), from 1 to where erf rounds to 1.",
         log_erfc_rest,
         lambda t: mp.erfc(t + 1),
-        [(0, 3, 6), (0, 5, 16)],
+        [(0, 3, 7), (0, 5, 18)],
     ),
     Fit(
         "normal_tail",

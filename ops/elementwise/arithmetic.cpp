@@ -8,8 +8,10 @@
 #include <span>
 #include <utility>
 
+#include "lib/core/axes.hpp"
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
+#include "lib/core/observer.hpp"
 #include "ops/descriptions.hpp"
 #include "ops/elementwise/maps.hpp"
 #include "ops/operands.hpp"
@@ -60,13 +62,19 @@ Tensor round_integers(const Tensor& x, std::int64_t digits) {
   return converted(std::move(units) * unit, x.dtype());
 }
 
-/// In float64. A number that is whole once scaled has no digits to lose.
+Tensor as_constant(const Tensor& x) {
+  const Pause unrecorded;
+  return run(op::alias, {}, x);
+}
+
+/// In float64. A number too large to have such digits stays as it is.
 Tensor round_floats(const Tensor& x, int decimals) {
-  const double scale = std::pow(10.0, std::min(std::abs(static_cast<double>(decimals)), 308.0));
+  const double scale = std::pow(10.0, std::abs(static_cast<double>(decimals)));
   const Tensor wide = converted(x, float64);
-  if (decimals < 0) return converted(round(wide / scale) * scale, x.dtype());
-  const Tensor scaled = wide * scale;
-  return converted(where(abs(scaled) < 0x1p52, round(scaled) / scale, wide), x.dtype());
+  const Tensor whole = round(decimals < 0 ? wide / scale : wide * scale);
+  const double finite_scale = std::min(scale, std::numeric_limits<double>::max());
+  Tensor rounded = decimals < 0 ? whole * finite_scale : whole / finite_scale;
+  return converted(where(abs(whole) < 0x1p52, std::move(rounded), as_constant(wide)), x.dtype());
 }
 
 /// `loosest` stands in for a bound that is absent, or so wide that the dtype cannot hold it.

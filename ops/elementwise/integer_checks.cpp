@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "lib/core/axes.hpp"
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"
 #include "reel/ops/logic.hpp"

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/core/axes.hpp"
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"

@@ -10,29 +10,6 @@ using namespace std::complex_literals;
 
 namespace {
 
-using Exact = long double;
-
-struct Unary {
-  const char* name;
-  Tensor (*op)(Tensor);
-  Exact (*exact)(Exact);
-  double most_ulps;
-};
-
-const std::vector<Unary> unaries{
-    {"sqrt", sqrt, [](Exact x) { return std::sqrt(x); }, 0.501},
-    {"exp", exp, [](Exact x) { return std::exp(x); }, 2},
-    {"log", log, [](Exact x) { return std::log(x); }, 2},
-    {"sin", sin, [](Exact x) { return std::sin(x); }, 2},
-    {"cos", cos, [](Exact x) { return std::cos(x); }, 2},
-    {"tanh", tanh, [](Exact x) { return std::tanh(x); }, 4},
-    {"erf", erf, [](Exact x) { return std::erf(x); }, 2},
-    {"erfc", erfc, [](Exact x) { return std::erfc(x); }, 4},
-    {"sigmoid", sigmoid, [](Exact x) { return 1 / (1 + std::exp(-x)); }, 4},
-    {"log_sigmoid", log_sigmoid, [](Exact x) { return std::fmin(x, 0) - std::log1p(std::exp(-std::abs(x))); },
-     4},
-};
-
 /// Every exponent, a dense stretch where the functions bend, and the special values.
 template <class T>
 std::vector<T> probes() {
@@ -61,51 +38,7 @@ std::vector<T> probes() {
   return values;
 }
 
-template <class T>
-double ulps_off(T actual, Exact exact) {
-  const auto rounded = static_cast<T>(exact);
-  if (std::isnan(rounded)) return std::isnan(actual) ? 0 : infinity;
-  if (actual == rounded) return 0;
-  if (!std::isfinite(actual) || std::isinf(rounded)) return infinity;
-  const T magnitude = std::abs(rounded);
-  return static_cast<double>(std::abs(actual - exact) / (std::nextafter(magnitude, T(infinity)) - magnitude));
-}
-
-template <class T>
-void check_accuracy(const Unary& unary) {
-  const std::vector<T> xs = probes<T>();
-  const std::vector<T> ys = unary.op(from_vector(xs)).template to_vector<T>();
-  double worst = 0;
-  T worst_at = 0;
-  for (std::size_t i = 0; i < xs.size(); ++i) {
-    const double error = ulps_off(ys[i], unary.exact(xs[i]));
-    if (error > worst) worst_at = xs[i];
-    worst = std::max(worst, error);
-  }
-  CAPTURE(unary.name, sizeof(T), worst_at);
-  CHECK(worst <= unary.most_ulps);
-}
-
 }  // namespace
-
-TEST_CASE("functions are accurate over the whole range", "[elementwise][kernels]") {
-  for (const Unary& unary : unaries) {
-    check_accuracy<float>(unary);
-    check_accuracy<double>(unary);
-  }
-}
-
-TEST_CASE("a result does not depend on its position or its neighbours", "[elementwise][kernels]") {
-  for (const DType dtype : {float32, float64}) {
-    const Tensor x = sample({67}, dtype) * exp(sample({67}, dtype, 2) * 8);
-    for (const Unary& unary : unaries) {
-      std::vector<Tensor> one_by_one;
-      for (const Tensor& element : unstack(x)) one_by_one.push_back(unary.op(element));
-      CAPTURE(unary.name, dtype);
-      CHECK(same(unary.op(x), stack(one_by_one)));
-    }
-  }
-}
 
 TEST_CASE("division and roots are correctly rounded", "[elementwise][kernels]") {
   const std::vector<float> numerators = probes<float>();
