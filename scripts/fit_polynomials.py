@@ -110,7 +110,7 @@ FITS = [
     ),
     Fit(
         "normal_tail",
-        "erfc(a / sqrt(2)) / 2 = exp(-a^2 / 2) P((a - 3) / (a + 3)) / (a + 3), from 0 to where it underflows.",
+        "erfc(a / sqrt(2)) / 2 = exp(-a^2 / 2) P((a - 3) / (a + 3)) / (a + 3), from 0 until it underflows.",
         normal_tail_rest,
         None,
         [(-1, 0.67, 10), (-1, 0.861, 24)],

@@ -69,7 +69,7 @@ inline constexpr std::array<double, 18> erf_far<double>{
     5.798785363128598e-08,   -3.3381904788626455e-08, 8.516198199821758e-09,   -1.3186348078097766e-09,
     1.1927544729612504e-10,  -4.862588162253072e-12};  // 7e-18
 
-/// erfc(a / sqrt(2)) / 2 = exp(-a^2 / 2) P((a - 3) / (a + 3)) / (a + 3), from 0 to where it underflows.
+/// erfc(a / sqrt(2)) / 2 = exp(-a^2 / 2) P((a - 3) / (a + 3)) / (a + 3), from 0 until it underflows.
 template <class T>
 inline constexpr std::array<double, 10> normal_tail{
     0.729083693,    -0.5093321764,  0.2300176021,     -0.04725796125,   -0.01046119173,
