@@ -168,6 +168,7 @@ TEST_CASE("load_csv does not guess the decimal mark", "[io]") {
   CHECK_ERROR(IoError, load("a;b\n1.234;5\n"), "'1.234'", ".decimal");
   CHECK(same(values("a;b\n1.234;5\n", {.decimal = ','}), {{1234, 5}}));
   CHECK(same(values("a,b\n1.234,5\n"), {{1.234, 5.0}}));
+  CHECK_ERROR(IoError, load("a,b\n1.234,\"1,5\"\n"), "'1.234'", ".decimal");
   CHECK(same(values("a;b\n1,234;0,125\n"), {{1.234, 0.125}}));
   CHECK(same(values("a;b\n1,234;1,000,000\n"), {{1234, 1000000}}));
   CHECK_ERROR(IoError, load("a;b\n1.5;1\n2;2,5\n"), "line 2 has '1.5'", "line 3 has '2,5'");
@@ -206,6 +207,7 @@ TEST_CASE("load_csv tells a header from data, or asks", "[io]") {
     CHECK_ERROR(IoError, load(text), "line 1", ".header");
     CHECK(values(text, {.header = true}).shape(0) == 1);
   }
+  CHECK_ERROR(IoError, load("1,#DIV/0!,2\n3,4,5\n"), "line 1", "'#DIV/0!'");
   CHECK(same(values("0,1,2\n5,6,7\n", {.header = false}), {{0, 1, 2}, {5, 6, 7}}));
   CHECK_ERROR(IoError, load("a,a\n1,2\n"), "line 1", "two columns are named 'a'", ".names");
   CHECK(same(load("a,a\n1,2\n", {.names = {"a", "b"}}).column("b"), tensor({2}, float64)));

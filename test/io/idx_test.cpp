@@ -74,6 +74,9 @@ TEST_CASE("load_idx takes no memory for an oversized header", "[io]") {
       "\x1f\x8b\x08\x00\x00\x00\x00\x00\x02\x03\x63\x60\xe0\x60\x62\xf8\xff\xff\x3f\x08"
       "\x33\x02\x00\x18\x6f\x45\x65\x0d\x00\x00\x00"s;
   CHECK_ERROR(IoError, load_bytes(gzipped_claim), "[16777215, 16777215]", "only 1");
+  const TemporaryDirectory directory;
+  CHECK_ERROR(IoError, load_idx(write_file(directory / "packed", gzipped()), {.max_unpacked_bytes = 10}),
+              "limit of 10");
   CHECK(memory_stats().peak_bytes_in_use == memory_stats().bytes_in_use);
 }
 

@@ -1,9 +1,7 @@
-#include <sys/resource.h>
-
 #include <complex>
-#include <csignal>
 #include <reel/io/numpy.hpp>
 
+#include "test/checkpoint/support.hpp"
 #include "test/io/gzip.hpp"
 #include "test/support/files.hpp"
 #include "test/support/testing.hpp"
@@ -42,26 +40,6 @@ std::string with_shape(const std::string& shape, const std::string& data = "") {
 std::string with_directory_field(std::string archive, std::size_t offset, const std::string& value) {
   return archive.replace(archive.find("PK\x01\x02") + offset, value.size(), value);
 }
-
-/// Makes writes past `bytes` fail, as on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    ::getrlimit(RLIMIT_FSIZE, &previous_);
-    const rlimit limit{bytes, previous_.rlim_max};
-    ::setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  FileSizeLimit(const FileSizeLimit&) = delete;
-  FileSizeLimit& operator=(const FileSizeLimit&) = delete;
-  ~FileSizeLimit() {
-    ::setrlimit(RLIMIT_FSIZE, &previous_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit previous_{};
-};
 
 }  // namespace
 

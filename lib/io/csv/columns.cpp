@@ -132,11 +132,12 @@ void settle_columns(const Layout& layout, const CsvOptions& options, std::vector
 }
 
 bool has_decimal_comma(const Layout& layout, const std::vector<Column>& columns) {
-  // Between commas, 1.234 is what a program means by it, unless other cells say otherwise.
+  // Between commas, 1.234 is what a program means by it, unless other cells cast doubt on that.
   const bool point_is_usual = layout.data.separator == ',' && layout.width > 1;
   const Tally* point = nullptr;
   const Tally* comma = nullptr;
   const Tally* open = nullptr;
+  const Tally* usual = nullptr;
   const auto keep_earliest = [](const Tally*& earliest, const Tally& tally) {
     if (tally.count > 0 && (earliest == nullptr || tally.first_line < earliest->first_line))
       earliest = &tally;
@@ -146,7 +147,7 @@ bool has_decimal_comma(const Layout& layout, const std::vector<Column>& columns)
     keep_earliest(point, column[Kind::decimal_point]);
     keep_earliest(comma, column[Kind::decimal_comma]);
     keep_earliest(open, column[Kind::ambiguous_comma]);
-    if (!point_is_usual) keep_earliest(open, column[Kind::ambiguous_point]);
+    keep_earliest(point_is_usual ? usual : open, column[Kind::ambiguous_point]);
   }
   if (point != nullptr && comma != nullptr) {
     fail<IoError>(
@@ -155,7 +156,8 @@ bool has_decimal_comma(const Layout& layout, const std::vector<Column>& columns)
         "mend one, or list its column in .text_columns",
         point->first_line, excerpt(point->first_text), comma->first_line, excerpt(comma->first_text));
   }
-  if (open != nullptr && point == nullptr && comma == nullptr) {
+  if (point != nullptr || comma != nullptr) open = comma != nullptr ? usual : nullptr;
+  if (open != nullptr) {
     fail<IoError>(
         layout.data.file,
         "line {}: the mark in {} may be a decimal one or separate thousands; set .decimal to '.' or ','",

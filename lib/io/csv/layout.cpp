@@ -194,11 +194,13 @@ bool has_header(std::string_view file, Rows rows) {
   } else if (starts_with_evident_data(rows)) {
     return false;
   }
-  fail<IoError>(
-      file,
-      "line {} may be a header or a row of data; set .header to true or false, and .skip_lines if it "
-      "is a title",
-      first.line);
+  const auto word = std::ranges::find(first.readings, Kind::word, &Reading::kind);
+  const Cell& shown =
+      word == first.readings.end() ? first.cells.back() : first.cells[word - first.readings.begin()];
+  fail<IoError>(file,
+                "line {}, with {}, may be a header or a row of data; set .header to true or false, and "
+                ".skip_lines if it is a title",
+                first.line, excerpt(shown.text));
 }
 
 /// How many rows are a title or notes: those that do not fill the table's width, above an evident header.
