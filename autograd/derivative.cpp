@@ -21,6 +21,7 @@ void define_derivatives() {
     define_indexing_derivatives();
     define_linalg_derivatives();
     define_products_derivatives();
+    define_random_derivatives();
     define_statistics_derivatives();
     define_layer_derivatives();
     define_custom_derivatives();

@@ -92,6 +92,7 @@ void define_fft_derivatives();
 void define_indexing_derivatives();
 void define_linalg_derivatives();
 void define_products_derivatives();
+void define_random_derivatives();
 void define_statistics_derivatives();
 void define_layer_derivatives();
 void define_custom_derivatives();

@@ -1,10 +1,6 @@
-// Derivatives of the Fourier transforms, and of the one distribution that has any.
-#include <utility>
-
+// Derivatives of the Fourier transforms.
 #include "autograd/derivative.hpp"
 #include "ops/fft/transform.hpp"
-#include "ops/random/draw.hpp"
-#include "reel/ops/elementwise.hpp"
 
 namespace reel::detail {
 namespace {
@@ -18,8 +14,6 @@ Tensor apply_adjoint(Tensor g, const Step& step) {
 
 void define_fft_derivatives() {
   for (const Op& op : fourier::transform_ops()) define(op, {keep::nothing, apply_adjoint});
-  define(op::gamma,
-         {keep::first | keep::result, REEL_FORMULA(std::move(g) * gamma_slope(s.input(0), s.output()))});
 }
 
 }  // namespace reel::detail
