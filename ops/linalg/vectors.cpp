@@ -104,7 +104,9 @@ struct Vectors {
 /// Divides by the element that dominates, so that no power leaves the range.
 Tensor scaled_norm(const Tensor& x, double order, const Axes& axes) {
   Tensor sizes = abs(x);
-  if (x.size() == 0) return pow(sum(sizes, axes, true), 1 / order);
+  // Low powers are in range as they are, and would make much of a ratio that underflowed.
+  if (x.size() == 0 || std::abs(order) <= 0.5)
+    return pow(sum(pow(std::move(sizes), order), axes, true), 1 / order);
   const Tensor dominant = order > 0 ? max(sizes, axes, true) : min(sizes, axes, true);
   const Tensor scale = where(logical_and(isfinite(dominant), dominant > 0), dominant, 1);
   sizes /= scale;

@@ -21,7 +21,10 @@ Tensor norm_gradient(Tensor g, const Step& s) {
   if (order == 2) return x / divisor * std::move(g);
   const Tensor flat = logical_or(x == 0, vanishes);
   const Tensor sizes = where(flat, divisor, abs(x));
-  return where(flat, 0, x / sizes * pow(sizes / divisor, order - 1)) * std::move(g);
+  // A root of the ratio may be in range though the ratio is not.
+  const Tensor slope = order > 0 && order < 1 ? pow(divisor, 1 - order) / pow(sizes, 1 - order)
+                                              : pow(sizes / divisor, order - 1);
+  return where(flat, 0, x / sizes * slope) * std::move(g);
 }
 
 // These two take the rank as constant (Golub and Pereyra, 1973). They form no product larger than the matrix.

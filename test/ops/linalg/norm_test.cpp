@@ -22,6 +22,16 @@ TEST_CASE("the powers in a norm neither overflow nor underflow", "[linalg]") {
   CHECK(same(linalg::norm(tensor({3000, 4000}, float16)), tensor(5000, float16)));
 }
 
+TEST_CASE("a norm of low order is right across the whole range", "[linalg]") {
+  // n equal elements have n^(1/p) times their size.
+  CHECK(near(vector_norm(full({256}, 0x1p-20), {.ord = 0.0625}), tensor(0x1p108), 1e-5));
+  CHECK(near(vector_norm(full({1024}, 0x1p60), {.ord = -0.0625}) * 0x1p100, tensor(1.0), 1e-5));
+  const Tensor apart = tensor({0x1p80, 0x1p-80});
+  CHECK(near(vector_norm(apart, {.ord = 1.0 / 32}), tensor(0x1p80 * std::pow(33.0 / 32, 32)), 1e-5));
+  CHECK(near(grad([](const Tensor& x) { return vector_norm(x, {.ord = 0.5}); })(apart), tensor({1, 0x1p80}),
+             1e-6));
+}
+
 TEST_CASE("norms pass on infinity and NaN", "[linalg]") {
   for (const DType dtype : {float32, float64}) {
     const Tensor rows = tensor({{1, -infinity}, {not_a_number, infinity}, {0, 2}}, dtype);
@@ -29,6 +39,7 @@ TEST_CASE("norms pass on infinity and NaN", "[linalg]") {
       CHECK(same(vector_norm(rows, {.ord = order, .axes = 1}), {infinity, not_a_number, 2}));
     }
     CHECK(same(vector_norm(rows, {.ord = -1, .axes = 1}), {1, not_a_number, 0}));
+    CHECK(same(vector_norm(rows, {.ord = -0.5, .axes = 1}), {1, not_a_number, 0}));
   }
 }
 
