@@ -54,7 +54,7 @@ class REEL_API Generator {
 
   /// New generators, independent of this one and of each other. This one moves on.
   Generator split();
-  std::vector<Generator> split(std::int64_t count);
+  std::vector<Generator> split(Dim count);
   /// An independent generator for each `key`, which depends on the state without changing it.
   Generator fold_in(std::uint64_t key) const;
 
@@ -75,6 +75,8 @@ class REEL_API Generator {
 
   /// int64 in [low, high).
   Tensor integers(std::int64_t low, std::int64_t high, const Shape& shape);
+  template <class Low, class High, class = detail::IfFloatingOrBool<decltype(Low{} + High{})>>
+  Tensor integers(Low, High, const Shape&) = delete;
   /// bool_.
   Tensor bernoulli(double probability, const Shape& shape);
   Tensor bernoulli(const Tensor& probability);
@@ -86,11 +88,11 @@ class REEL_API Generator {
   Tensor categorical_from_logits(const Tensor& logits, const Shape& draws = {});
 
   /// The int64 numbers below `count`, shuffled.
-  Tensor permutation(std::int64_t count);
+  Tensor permutation(Dim count);
   /// `x` with its entries along `axis` shuffled.
   Tensor permutation(const Tensor& x, Axis axis = 0);
   /// Equally likely int64 numbers below `count`, or entries along the first axis of `x`.
-  Tensor choice(std::int64_t count, const Shape& shape, ChoiceOptions options = {});
+  Tensor choice(Dim count, const Shape& shape, ChoiceOptions options = {});
   Tensor choice(const Tensor& x, const Shape& shape, ChoiceOptions options = {});
 
   State state() const noexcept;
@@ -120,15 +122,17 @@ REEL_API Tensor exponential(const Shape& shape, std::optional<DType> dtype = {})
 REEL_API Tensor gamma(double concentration, const Shape& shape, std::optional<DType> dtype = {});
 REEL_API Tensor gamma(const Tensor& concentration);
 REEL_API Tensor integers(std::int64_t low, std::int64_t high, const Shape& shape);
+template <class Low, class High, class = detail::IfFloatingOrBool<decltype(Low{} + High{})>>
+Tensor integers(Low, High, const Shape&) = delete;
 REEL_API Tensor bernoulli(double probability, const Shape& shape);
 REEL_API Tensor bernoulli(const Tensor& probability);
 REEL_API Tensor poisson(double rate, const Shape& shape);
 REEL_API Tensor poisson(const Tensor& rate);
 REEL_API Tensor categorical_from_weights(const Tensor& weights, const Shape& draws = {});
 REEL_API Tensor categorical_from_logits(const Tensor& logits, const Shape& draws = {});
-REEL_API Tensor permutation(std::int64_t count);
+REEL_API Tensor permutation(Dim count);
 REEL_API Tensor permutation(const Tensor& x, Axis axis = 0);
-REEL_API Tensor choice(std::int64_t count, const Shape& shape, ChoiceOptions options = {});
+REEL_API Tensor choice(Dim count, const Shape& shape, ChoiceOptions options = {});
 REEL_API Tensor choice(const Tensor& x, const Shape& shape, ChoiceOptions options = {});
 
 }  // namespace reel::random

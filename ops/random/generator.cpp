@@ -129,17 +129,17 @@ void Generator::set_state(State state) noexcept {
 
 Generator Generator::split() { return split(1).front(); }
 
-std::vector<Generator> Generator::split(std::int64_t count) {
+std::vector<Generator> Generator::split(Dim count) {
   constexpr const char* op = "random::split";
-  if (count < 0) fail<ValueError>(op, "cannot make {} generators", count);
+  if (count.value < 0) fail<ValueError>(op, "cannot make {} generators", count.value);
   std::vector<Generator> children;
   try {
-    children.reserve(static_cast<std::size_t>(count));
+    children.reserve(static_cast<std::size_t>(count.value));
   } catch (const std::exception&) {
-    fail<MemoryError>(op, "cannot allocate {} generators", count);
+    fail<MemoryError>(op, "cannot allocate {} generators", count.value);
   }
-  draw_from(*this, op, count, count, [&](State start) {
-    for (std::int64_t i = 0; i < count; ++i)
+  draw_from(*this, op, count.value, count.value, [&](State start) {
+    for (std::int64_t i = 0; i < count.value; ++i)
       children.push_back(generator_at(child_state(advanced(start, i))));
   });
   return children;

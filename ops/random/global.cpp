@@ -59,11 +59,11 @@ Tensor categorical_from_logits(const Tensor& logits, const Shape& draws) {
   return global_generator().categorical_from_logits(logits, draws);
 }
 
-Tensor permutation(std::int64_t count) { return global_generator().permutation(count); }
+Tensor permutation(Dim count) { return global_generator().permutation(count); }
 
 Tensor permutation(const Tensor& x, Axis axis) { return global_generator().permutation(x, axis); }
 
-Tensor choice(std::int64_t count, const Shape& shape, ChoiceOptions options) {
+Tensor choice(Dim count, const Shape& shape, ChoiceOptions options) {
   return global_generator().choice(count, shape, options);
 }
 

@@ -171,8 +171,8 @@ Tensor Generator::categorical_from_logits(const Tensor& logits, const Shape& dra
   return categorical(op::categorical_from_logits, *this, Kind::logits, logits, draws);
 }
 
-Tensor Generator::permutation(std::int64_t count) {
-  return draw(op::permutation, *this, {.kind = Kind::distinct_integers, .end = count}, {count}, int64);
+Tensor Generator::permutation(Dim count) {
+  return draw(op::permutation, *this, {.kind = Kind::distinct_integers, .end = count.value}, {count}, int64);
 }
 
 Tensor Generator::permutation(const Tensor& x, Axis axis) {
@@ -182,14 +182,14 @@ Tensor Generator::permutation(const Tensor& x, Axis axis) {
   return take(x, permutation(shape[shuffled]), static_cast<int>(shuffled));
 }
 
-Tensor Generator::choice(std::int64_t count, const Shape& shape, ChoiceOptions options) {
+Tensor Generator::choice(Dim count, const Shape& shape, ChoiceOptions options) {
   const std::int64_t wanted = count_elements(op::choice.name, shape);
-  if (count < (options.replace ? std::min<std::int64_t>(wanted, 1) : wanted)) {
-    fail<ValueError>(op::choice.name, "cannot choose {} out of {}{}", wanted, count,
+  if (count.value < (options.replace ? std::min<std::int64_t>(wanted, 1) : wanted)) {
+    fail<ValueError>(op::choice.name, "cannot choose {} out of {}{}", wanted, count.value,
                      options.replace ? "" : " without replacement");
   }
   return draw(op::choice, *this,
-              {.kind = options.replace ? Kind::integers : Kind::distinct_integers, .end = count}, shape,
+              {.kind = options.replace ? Kind::integers : Kind::distinct_integers, .end = count.value}, shape,
               int64);
 }
 

@@ -34,6 +34,18 @@ bool are_same(const std::vector<Tensor>& a, const std::vector<Tensor>& b) {
                             [](const Tensor& x, const Tensor& y) { return static_cast<bool>(same(x, y)); });
 }
 
+template <class T>
+constexpr bool is_a_count = requires(T n) { random::permutation(n); } || requires(T n) {
+  random::choice(n, {1});
+} || requires(random::Generator generator, T n) { generator.split(n); };
+template <class T>
+constexpr bool is_a_bound = requires(T n) { random::integers(0, n, {1}); } || requires(T n) {
+  random::integers(n, n, {1});
+} || requires(random::Generator generator, T n) { generator.integers(n, 9, {1}); };
+
+static_assert(is_a_count<std::size_t> && !is_a_count<double> && !is_a_count<bool>);
+static_assert(is_a_bound<std::size_t> && !is_a_bound<double>);
+
 }  // namespace
 
 // From the known answers that come with Random123, the authors' implementation.
