@@ -19,8 +19,9 @@ std::string declared_in(const std::string& line) {
   if (!line.starts_with("REEL_API ")) return line.substr(open + 1, line.find_first_of(",)") - open - 1);
   const std::size_t space = line.rfind(' ', open);
   const std::string type = line.substr(0, space).substr(std::string_view("REEL_API").size());
-  const std::set<std::string> other_types{" void",    " bool",          " DType",      " Shape",
-                                          " Tensor&", " std::ostream&", " std::string"};
+  const std::set<std::string> other_types{" void",        " bool",    " DType",
+                                          " Shape",       " Tensor&", " std::ostream&",
+                                          " std::string", " State",   " Generator&"};
   return other_types.contains(type) || type.ends_with("Info") ? "" : line.substr(space + 1, open - space - 1);
 }
 
@@ -61,7 +62,8 @@ bool uses(const std::string& expression, const std::string& function) {
 TEST_CASE("every op has a row in the table", "[table][coverage]") {
   if (std::getenv("REEL_TABLE_ROW") != nullptr) REEL_SKIP("REEL_TABLE_ROW hides some rows");
   const std::filesystem::path root = std::filesystem::path(REEL_SOURCE_DIR) / "include/reel";
-  std::vector<std::filesystem::path> headers{root / "fft.hpp", root / "linalg.hpp", root / "sparse.hpp"};
+  std::vector<std::filesystem::path> headers{root / "fft.hpp", root / "linalg.hpp", root / "random.hpp",
+                                             root / "sparse.hpp"};
   for (const auto& file : std::filesystem::directory_iterator(root / "ops")) headers.push_back(file.path());
   // These take a user's memory, and have no counterpart to compare with.
   const std::set<std::string> exempt{"from_writer"};

@@ -16,6 +16,7 @@ test_sources += files(
   'rows/linalg.cpp',
   'rows/logic.cpp',
   'rows/products.cpp',
+  'rows/random.cpp',
   'rows/reductions.cpp',
   'rows/sequences.cpp',
   'table.cpp',
