@@ -20,4 +20,12 @@ for object in "${1:?usage: check-variants.sh BUILD_DIR}"/ops/cpu/kernels-*.o; do
     status=1
   fi
 done
+
+# Elsewhere only the Fourier transforms' wrapper, which is called after asking, may have AVX instructions.
+strays=$(objdump --disassemble --no-show-raw-insn "$1"/libreel.so.*.p/*.o |
+  awk '/>:$/ { name = $2 } /\tv[a-z0-9]+ .*%[xyz]mm/ && name !~ /run_with_avx2/ && !seen[name]++ { print name }')
+if [[ -n $strays ]]; then
+  printf 'check-variants: these have AVX instructions, but may run on any processor:\n%s\n' "$strays" >&2
+  status=1
+fi
 exit "$status"
