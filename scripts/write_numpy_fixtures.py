@@ -3,16 +3,15 @@
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 import numpy as np
 
 FOLDER = Path(__file__).resolve().parent.parent / "test/io/data/numpy"
-CODES = "b1 u1 i1 i2 i4 i8 u2 u4 u8 f2 f4 f8 c8 c16".split()
+CODES = ["b1", "u1", "i1", "i2", "i4", "i8", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"]
 
 
-def sample(code: str) -> Any:
+def sample(code: str) -> np.ndarray:
     """Three values that show the byte order, and for an unsigned type its top bit."""
     if code == "b1":
         return np.array([True, False, True])
@@ -21,7 +20,7 @@ def sample(code: str) -> Any:
     return np.array({"i": [-2, 1, 100], "f": [-2.5, 1, 100], "c": [1 - 2j, 0.5j, 100]}[code[0]], code)
 
 
-def write_members(name: str, members: list[tuple[str, Any]]) -> None:
+def write_members(name: str, members: list[tuple[str, np.ndarray | None]]) -> None:
     """An archive with names that numpy.savez would not give; a member without an array is empty."""
     with warnings.catch_warnings(), zipfile.ZipFile(FOLDER / name, "w") as archive:
         warnings.simplefilter("ignore")  # of the repeated name
