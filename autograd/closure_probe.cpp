@@ -24,12 +24,23 @@ class Probe final : public Observer {
       : found_(found), of_interest_(of_interest) {}
 
   void on_call(Call& call, Continuation proceed) override {
-    for (const Tensor* input : call.inputs) note(*input);
+    bool derives = false;
+    for (const Tensor* input : call.inputs) {
+      note(*input);
+      derives = derives || listed_.contains(impl(*input).id) || found_.derived.contains(impl(*input).id);
+    }
     proceed(call);
+    if (!derives) return;
+    for (const Tensor& output : call.outputs) note_derived(output);
   }
 
-  void on_read(const Variable& variable, const Tensor& /*snapshot*/) override {
+  void on_read(const Variable& variable, const Tensor& snapshot) override {
     if (listed_.insert(variable.id()).second) found_.variables.push_back({variable, version_of(variable)});
+    note_derived(snapshot);
+  }
+
+  void note_derived(const Tensor& x) {
+    if (is_inexact(x.dtype()) && this_thread().paused_below == pause_) found_.derived.insert(impl(x).id);
   }
 
   void note(const Tensor& x) {
@@ -42,6 +53,8 @@ class Probe final : public Observer {
   ProbedCall& found_;
   const std::function<bool(const Tensor&)>& of_interest_;
   std::unordered_set<std::uint64_t> listed_;
+  /// Any other is a pause that the function began, as stop_gradient() does.
+  std::uint64_t pause_ = this_thread().paused_below;
 };
 
 }  // namespace
@@ -52,6 +65,7 @@ ProbedCall call_probed(const char* op, const MultiFunction<TensorList>& f, const
                        const std::function<bool(const Tensor&)>& of_interest) {
   ProbedCall found;
   const auto probe = std::make_shared<Probe>(found, of_interest);
+  for (const Tensor& x : arguments) probe->note_derived(x);
   {
     const Observing observing(probe);
     found.results = f(arguments);

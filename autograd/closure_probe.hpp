@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <unordered_set>
 #include <vector>
 
 #include "reel/autograd/function.hpp"
@@ -24,6 +25,8 @@ struct ProbedCall {
   TensorList tensors;
   /// Without those that the function made and dropped.
   std::vector<VariableRead> variables;
+  /// The ids of the arguments, and of all that was computed differentiably from them or from the above.
+  std::unordered_set<std::uint64_t> derived;
 };
 
 /// Calls `f`. Of the tensors that its ops on this thread take, or that it returns, lists those `of_interest`.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <complex>
 #include <memory>
+#include <span>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -29,6 +30,8 @@ constexpr const char* name = "recompute";
 /// Operands: the owner of a FirstCall, the arguments, the followed tensors of the closure, and stand-ins for
 /// its variables.
 constinit const Op recompute_op = wrapping_op(name);
+/// Its operands are those without the owner. Its result stands for all that the first call computed.
+constinit const Op lost_op = wrapping_op(name);
 
 /// A grid of a result's elements, by which to notice that the second call computed something else.
 class Sample {
@@ -172,24 +175,40 @@ void pull_back(std::span<Tensor> for_inputs, std::span<Tensor> for_results, cons
   }
 }
 
-ProbedCall call_unrecorded(FirstCall& first, const TensorList& xs) {
-  std::vector<std::shared_ptr<Observer>> tapes;
+using Tapes = std::vector<std::shared_ptr<Recorder>>;
+
+Tapes attached_tapes() {
+  Tapes tapes;
   for (const Attachment& attachment : this_thread().observers) {
-    if (attachment.observer->is_tape()) tapes.push_back(attachment.observer);
+    if (auto tape = std::dynamic_pointer_cast<Recorder>(attachment.observer))
+      tapes.push_back(std::move(tape));
   }
+  return tapes;
+}
+
+/// A tensor that leaves the function by a side effect would otherwise pass for a constant.
+void refuse_intermediates(const ProbedCall& call, std::span<const Tensor> operands, const Tapes& tapes) {
+  Tensor marker = new_tensor({0}, float32, Device::cpu());
+  impl(marker).is_number = true;  // so that it goes with any device
+  wrap(lost_op, operands, {&marker, 1});
+  for (const std::shared_ptr<Recorder>& tape : tapes) tape->mark_lost(call.derived, marker);
+}
+
+ProbedCall call_unrecorded(FirstCall& first, const TensorList& xs, const Tapes& tapes) {
   const TensorList constants = as_constants(name, xs);
   const Pause unrecorded;
   const LogDraws log(first.draws);
   return call_probed(name, *first.f, constants, [&](const Tensor& x) {
     return std::ranges::any_of(tapes,
-                               [&](const std::shared_ptr<Observer>& tape) { return tape->follows(x); });
+                               [&](const std::shared_ptr<Recorder>& tape) { return tape->follows(x); });
   });
 }
 
 TensorList call_first(const std::shared_ptr<const ListFunction>& f, const TensorList& xs) {
   if (!is_recording()) return (*f)(xs);
   FirstCall first{.f = f, .argument_count = xs.size()};
-  ProbedCall call = call_unrecorded(first, xs);
+  const Tapes tapes = attached_tapes();
+  ProbedCall call = call_unrecorded(first, xs, tapes);
   first.tensor_count = call.tensors.size();
   first.variables = call.variables;
   for (const Tensor& y : call.results) first.samples.emplace_back(y);
@@ -199,6 +218,7 @@ TensorList call_first(const std::shared_ptr<const ListFunction>& f, const Tensor
   operands.insert(operands.end(), call.tensors.begin(), call.tensors.end());
   for (const VariableRead& read : call.variables) operands.push_back(stand_in(read.variable));
   wrap(recompute_op, operands, call.results);
+  refuse_intermediates(call, std::span(operands).subspan(1), tapes);
   return std::move(call.results);
 }
 
@@ -206,6 +226,9 @@ TensorList call_first(const std::shared_ptr<const ListFunction>& f, const Tensor
 
 void detail::define_recompute_derivative() {
   define_specially(recompute_op, {.joint = pull_back, .keeps_inputs = true, .wraps = true});
+  define_specially(lost_op,
+                   {.refusal = "the result depends on a tensor that the function stored somewhere, which has "
+                               "no gradient: return it as one of the results, or use stop_gradient() on it"});
 }
 
 MultiFunction<TensorList> recompute(MultiFunction<TensorList> f) {

@@ -120,13 +120,14 @@ void Recorder::on_read(const Variable& variable, const Tensor& snapshot) {
 }
 
 void Recorder::on_update(const Variable& variable) {
+  std::shared_ptr<Records> dropped;  // after the lock, as that runs the destructors of users' closures
   const std::scoped_lock lock(lock_);
   Records* records = open_records();
   const SlotIndex slot = records != nullptr ? records->slot_of.find(variable.id()) : no_slot;
   if (slot == no_slot) return;
   if (++std::ranges::lower_bound(records->variables, slot, {}, &WatchedVariable::slot)->updates < 2) return;
   state_ = State::forgotten;
-  records_.reset();
+  dropped = std::move(records_);
   finish();
 }
 
@@ -156,6 +157,17 @@ void Recorder::watch(const Variable& x) {
   if (records.slot_of.find(x.id()) == no_slot) add_variable(records, x);
 }
 
+void Recorder::mark_lost(const std::unordered_set<std::uint64_t>& ids, const Tensor& marker) {
+  const std::scoped_lock lock(lock_);
+  Records* records = open_records();
+  const SlotIndex slot = records != nullptr ? records->slot_of.find(impl(marker).id) : no_slot;
+  if (slot == no_slot) return;
+  lost_slots_.insert(std::ranges::upper_bound(lost_slots_, slot), slot);
+  for (const std::uint64_t id : ids) {
+    if (records->slot_of.find(id) == no_slot) records->slot_of.insert(id, slot);
+  }
+}
+
 void Recorder::stop() {
   const std::scoped_lock lock(lock_);
   if (state_ == State::recording) state_ = State::stopped;
@@ -163,8 +175,9 @@ void Recorder::stop() {
 }
 
 void Recorder::close() {
+  std::shared_ptr<Records> dropped;  // after the lock, as in on_update()
   const std::scoped_lock lock(lock_);
-  records_.reset();
+  dropped = std::move(records_);
   finish();
 }
 
@@ -187,6 +200,11 @@ Recorder::Reading::Reading(Recorder& recorder) : recorder_(recorder), mute_(reco
   } else {
     records_ = recorder.records_;
   }
+}
+
+bool Recorder::Reading::is_lost(SlotIndex slot) const {
+  const std::scoped_lock lock(recorder_.lock_);
+  return std::ranges::binary_search(recorder_.lost_slots_, slot);
 }
 
 void Recorder::Reading::commit() {

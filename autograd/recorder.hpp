@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <unordered_set>
 
 #include "autograd/records.hpp"
 #include "lib/core/observer.hpp"
@@ -24,6 +25,8 @@ class Recorder final : public Observer {
 
   void watch(const Tensor& x);
   void watch(const Variable& x);
+  /// If the tape follows `marker`, it takes the tensors with these ids for that, and none can be a source.
+  void mark_lost(const std::unordered_set<std::uint64_t>& ids, const Tensor& marker);
   /// Ends the recording on all threads.
   void stop();
   /// Also frees the records.
@@ -40,6 +43,7 @@ class Recorder final : public Observer {
 
     Records& records() const { return *records_; }
     const TapeOptions& options() const { return recorder_.options_; }
+    bool is_lost(SlotIndex slot) const;
     /// The point of no return: unless the tape is persistent, it ends here, and is freed afterwards.
     void commit();
 
@@ -68,6 +72,7 @@ class Recorder final : public Observer {
   SpinLock lock_;
   State state_ = State::recording;
   std::shared_ptr<Records> records_ = std::allocate_shared<Records>(PooledAllocator<Records>());
+  PooledVector<SlotIndex> lost_slots_;
   /// Counts shared storage many times over, so it only says when to count properly.
   std::size_t bytes_at_most_ = 0;
   std::size_t next_count_at_ = warning_bytes;

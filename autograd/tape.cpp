@@ -88,6 +88,12 @@ SlotIndex slot_of(const Recorder::Reading& tape, const Tensor& source, std::size
                         "source {}, a tensor of shape {}, was not watched: call watch() before using it",
                         position, source.shape());
   }
+  if (tape.is_lost(slot)) {
+    fail<GradientError>(name,
+                        "source {}, of shape {}, comes from within recompute(), which keeps no intermediate "
+                        "results: see with_gradient_hook()",
+                        position, source.shape());
+  }
   return slot;
 }
 

@@ -19,6 +19,7 @@ void read_over(const SafetensorsReader& file, VariableLoad& load) {
   VariableCell& target = cell(load.variable);
   std::unique_lock lock(target.mutex);
   if (can_overwrite(target)) {
+    impl(target.value).id = new_id();
     file.read_into(load.key, impl(target.value).data);
   } else {  // a snapshot was taken after read_ahead()
     lock.unlock();

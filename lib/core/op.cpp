@@ -5,6 +5,7 @@
 
 #include "lib/core/fail.hpp"
 #include "lib/core/observer.hpp"
+#include "reel/pooled.hpp"
 
 namespace reel::detail {
 namespace {
@@ -115,7 +116,10 @@ void announce_read(const Variable& variable, const Tensor& snapshot) {
 }
 
 void announce_update(const Variable& variable) {
-  for (const Attachment& attachment : this_thread().observers) {
+  // A copy, since a tape that frees its records may close others.
+  const ThreadState& thread = this_thread();
+  const PooledVector<Attachment> attachments(thread.observers.begin(), thread.observers.end());
+  for (const Attachment& attachment : attachments) {
     if (!attachment.observer->finished()) attachment.observer->on_update(variable);
   }
 }

@@ -3,6 +3,7 @@ test_sources += files(
   'composition_test.cpp',
   'custom_gradient_test.cpp',
   'derivative_test.cpp',
+  'nesting_test.cpp',
   'observers_test.cpp',
   'recompute_test.cpp',
   'sparse_test.cpp',

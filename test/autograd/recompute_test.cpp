@@ -139,6 +139,32 @@ TEST_CASE("recompute refuses work on a joined thread, and allows variables of it
   CHECK_ERROR(GradientError, tape.gradient(joined, x), "recompute", "one thread");
 }
 
+TEST_CASE("a tensor that a recomputed function stores does not pass for a constant", "[recompute]") {
+  const Variable x(tensor(3.0));
+  const Variable w(tensor(2.0));
+  const Variable table(tensor({5.0}));
+  TensorList varying;
+  TensorList constant;
+  GradientTape tape({.persistent = true});
+  const Tensor closed_over = x * 1;
+  const Tensor y = recompute([&](const Tensor& v) {
+    const Tensor result = v * w;
+    if (varying.empty()) {
+      varying = {v, result, square(v), w, exp(closed_over), take(table, tensor(0))};
+      constant = {ones({}), stop_gradient(v) - 2, (v > 0) * 1.0};
+    } else {
+      (void)(closed_over * take(table, tensor(0)));  // the same reads as the first time
+    }
+    return result;
+  })(x);
+  for (const Tensor& stored : varying) {
+    CHECK_ERROR(GradientError, tape.gradient(y + stored), "recompute", "stored");
+    CHECK_ERROR(GradientError, tape.gradient(y, stored, {.unconnected = Unconnected::zeros}), "recompute");
+  }
+  CHECK(same(tape.gradient(y * stop_gradient(varying[2]), x), 18));
+  for (const Tensor& stored : constant) CHECK(same(tape.gradient(y * stored, x), 2));
+}
+
 TEST_CASE("recompute holds less memory", "[recompute][memory]") {
   constexpr std::size_t tensor_bytes = 1 << 16;
   const Variable x(zeros({tensor_bytes / 4}));
