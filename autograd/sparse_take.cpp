@@ -5,6 +5,7 @@
 
 #include "autograd/derivative.hpp"
 #include "autograd/wrapping.hpp"
+#include "lib/core/element.hpp"
 #include "lib/core/observer.hpp"
 #include "lib/core/variable_cell.hpp"
 #include "ops/operands.hpp"
@@ -25,6 +26,18 @@ void give_rows(std::span<Tensor> /*for_inputs*/, std::span<Tensor> for_results, 
                 reshape(std::move(for_results[0]), splice(step.input_shape(1), 0, 1, {indices.size()})));
 }
 
+template <class Read>
+Tensor read_rows(const Variable& table, const Tensor& indices, const Read& read) {
+  Tensor rows = [&] {
+    // Under the lock, since a snapshot would make another thread's update copy the whole table.
+    const Pause unrecorded;
+    const std::scoped_lock lock(cell(table).mutex);
+    return read(cell(table).value);
+  }();
+  if (!this_thread().observers.empty()) wrap(take_op, std::array{indices, stand_in(table)}, {&rows, 1});
+  return rows;
+}
+
 }  // namespace
 
 void detail::define_sparse_take_derivative() {
@@ -33,14 +46,12 @@ void detail::define_sparse_take_derivative() {
 
 Tensor take(const Variable& table, const Tensor& indices, int axis) {
   if (resolve_axis(take_op.name, axis, table.shape()) != 0) return take(table.value(), indices, axis);
-  Tensor rows = [&] {
-    // Under the lock, since a snapshot would make another thread's update copy the whole table.
-    const Pause unrecorded;
-    const std::scoped_lock lock(cell(table).mutex);
-    return take(cell(table).value, indices, 0);
-  }();
-  if (!this_thread().observers.empty()) wrap(take_op, std::array{indices, stand_in(table)}, {&rows, 1});
-  return rows;
+  return read_rows(table, indices, [&](const Tensor& value) { return take(value, indices, 0); });
+}
+
+Tensor Variable::operator()(const Tensor& indices) const {
+  if (!indices.defined() || !is_integer(indices.dtype())) return value()(indices);
+  return read_rows(*this, indices, [&](const Tensor& value) { return value(indices); });
 }
 
 }  // namespace reel

@@ -63,6 +63,8 @@ class REEL_API Variable {
   Tensor operator()(const I&... indices) const {
     return value()(indices...);
   }
+  /// With integer indices this is take(), and so has a sparse gradient.
+  Tensor operator()(const Tensor& indices) const;
 
   /// Identifies the cell within this process; never reused.
   std::uint64_t id() const;

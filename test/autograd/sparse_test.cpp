@@ -35,6 +35,24 @@ TEST_CASE("take on a variable gives a gradient for those rows", "[sparse]") {
   CHECK_ERROR(DTypeError, take(table, tensor({0.5})), "take", "float32");
 }
 
+TEST_CASE("indexing a variable by one integer tensor is take", "[sparse]") {
+  Variable table(tensor({10.0, 20.0, 30.0}));
+  const void* address = table.value().bytes();
+  GradientTape tape({.persistent = true});
+  const Tensor last = table(tensor(-1));
+  const Tensor rows = table(tensor({{1}, {1}}, uint8));
+  table.assign_add(ones({}));
+  CHECK(table.value().bytes() == address);
+  CHECK(same(rows * last, {{600}, {600}}));
+  const Gradients gradients = tape.gradient(sum(rows * last));
+  CHECK(gradients.at(table).is_sparse());
+  CHECK(same(gradients[table], {0, 60, 40}));
+  CHECK(same(tape.gradient(sum(table(tensor({true, false, true}))), table), {1, 0, 1}));
+  CHECK_ERROR(IndexError, table(tensor({3})), "index: ", "3");
+  CHECK_ERROR(DTypeError, table(tensor({0.5})), "index: ", "float32");
+  CHECK_ERROR(IndexError, Variable(ones({}))(tensor({0})), "index: ", "too many");
+}
+
 TEST_CASE("several takes concatenate, and any dense use makes the gradient dense", "[sparse]") {
   const Variable table(zeros({4, 2}));
   const Variable other(zeros({3}));
@@ -122,6 +140,7 @@ TEST_CASE("repeated 16-bit rows are summed in float32", "[sparse]") {
   CHECK(same(merge_rows(gradients.at(table).sparse()).values, thousand));
   gradients.add(table, zeros({1}, bfloat16));
   CHECK(same(gradients[table], thousand));
+  CHECK(same(tape.gradient(y + sum(table * 3) + sum(table * 21), table), {1024}));
 }
 
 TEST_CASE("Gradients adds sparse and dense ones in any order", "[sparse]") {
