@@ -1,5 +1,6 @@
 // Each function's worst error in units in the last place (ULP), against the C library in a wider type.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdlib>
@@ -28,6 +29,8 @@ struct Subject {
   double (*partner)(double x, double u) = nullptr;
   /// For a function that cancels near its zeros: smaller results count in the ULP of this size.
   double float_floor = 0, double_floor = 0;
+  /// For a function that falls as exp(z) does, and so magnifies the rounding of `z`: errors count in -z ULP.
+  double (*exponent)(double x) = nullptr;
   /// Whether a result of zero has the C library's sign.
   bool signs_zero = true;
 };
@@ -58,6 +61,7 @@ using std::numbers::pi_v;
 const std::vector<Subject> subjects{
     LIKE_C(sqrt, 0.501, 0.501),
     SUBJECT(rsqrt(x), 1 / std::sqrt(x), 1.5, 1.5),
+    SUBJECT(square(x), x* x, 0.501, 0.501),
     SUBJECT(reciprocal(x), 1 / x, 0.501, 0.501),
     LIKE_C(cbrt, 1, 4),
     SUBJECT(pow(x, y), std::pow(x, y), 1, 1, .partner = exponent_for),
@@ -97,66 +101,58 @@ const std::vector<Subject> subjects{
     LIKE_C(lgamma, 2, 8),
     SUBJECT(digamma(x), exact::digamma(x), 1, 32, .double_floor = 1),
     SUBJECT(polygamma(1, x), exact::trigamma(x), 1, 8),
+    SUBJECT(polygamma(2, x), exact::tetragamma(x), 1, 128, .double_floor = 1, .signs_zero = false),
     SUBJECT(xlogy(x, y), x == 0 && !std::isnan(y) ? 0 : x * std::log(y), 2.5, 2.5, .partner = similar_size),
     SUBJECT(logit(x), exact::logit(x), 3, 3),
     SUBJECT(sinc(x), exact::sinc(x), 4, 4, .signs_zero = false),
     SUBJECT(sigmoid(x), exact::sigmoid(x), 3, 3),
     SUBJECT(log_sigmoid(x), -exact::softplus(-x), 3, 3, .signs_zero = false),
     SUBJECT(softplus(x), exact::softplus(x), 3, 3),
+    SUBJECT(
+        softplus(x, 3), x > 1000 ? x : exact::softplus(3 * x) / 3, 4, 4,
+        .exponent = [](double x) { return 3 * x; }),
     SUBJECT(softsign(x), std::isinf(x) ? std::copysign(Real(1), x) : x / (1 + std::abs(x)), 1.5, 1.5),
+    SUBJECT(leaky_relu(x), x > 0 ? x : x * Real(0.01), 1, 1),
     SUBJECT(elu(x), x > 0 ? x : std::expm1(x), 1.5, 1.5),
     SUBJECT(celu(x, 0.75), x > 0 ? x : Real(0.75) * std::expm1(x / Real(0.75)), 3, 3),
     SUBJECT(selu(x), 1.0507009873554804934L * (x > 0 ? x : 1.6732632423543772848L * std::expm1(x)), 3, 3),
     SUBJECT(gelu(x), exact::gated(x, std::erfc(-x / std::numbers::sqrt2_v<Real>) / 2), 7, 7,
             .signs_zero = false),
-    SUBJECT(gelu_tanh(x),
-            exact::gated(x, exact::sigmoid<Real>(std::sqrt(8 / pi_v<Real>) * x * (1 + 0.044715L * x * x))), 4,
-            4, .float_floor = 0.125, .double_floor = 0.125, .signs_zero = false),
+    SUBJECT(gelu_tanh(x), exact::gated(x, exact::sigmoid(exact::gelu_tanh_exponent(x))), 4, 4,
+            .exponent = exact::gelu_tanh_exponent<double>, .signs_zero = false),
     SUBJECT(silu(x), exact::gated(x, exact::sigmoid(x)), 4, 4, .signs_zero = false),
     SUBJECT(mish(x), exact::gated(x, std::tanh(exact::softplus(x))), 5, 5, .signs_zero = false),
     SUBJECT(hard_sigmoid(x), std::clamp<Real>(x + 3, 0, 6) / 6, 1.5, 1.5),
     SUBJECT(hard_swish(x), exact::gated(x, std::clamp<Real>(x + 3, 0, 6) / 6), 3, 3, .signs_zero = false),
 };
 
-/// Special values, and the edges of the kernels' ranges with their neighbours.
+// clang-format off
+/// The edges of the domains and of the kernels' ranges, and the functions' zeros.
+constexpr auto landmarks = std::to_array<double>({
+    0.5, 1, std::numbers::sqrt2, 2, 3, 8, 10, 40, 128, 1024, 0x1p20, 0x1p23, 0x1p52,
+    88.7228, 89.4159, 103.97, 709.7827, 710.4758, 745.13,  // where exp and cosh leave the range
+    pi_v<double> / 2, pi_v<double>, 252.898209, 45.553093477052,  // nearest to multiples of pi / 2
+    2.4570247382208006, 2.7476826467274126, 3.1435808883499800, 3.9552942848585979,  // lgamma's zeros
+    1.4616321449683623, 0.5040830082644554, 1.5734984731623905, 2.6107208684441447});  // digamma's
+
+/// Where denser searches found a function's worst error in float.
+constexpr auto hardest = std::to_array<float>({
+    -9.98068523F, -6.78301191F, -6.07856464F, -5.88885403F, -4.1572938F, -3.22548914F, -1.29797006F,
+    -0.829723597F, -0.495842814F, -0.300184697F, 0.0155342901F, 0.0312026404F, 0.0614028946F, 0.252190083F,
+    0.35094294F, 0.37942782F, 0.500245988F, 0.59613806F, 0.699910343F, 0.707404017F, 0.998587847F,
+    1.0076884F, 1.08036733F, 1.29797006F, 1.38945568F, 1.41282833F, 3.66269326F, 3.7442193F, 4.51284361F,
+    51.0408859F, 74.3466492F});
+// clang-format on
+
+/// The special values and the landmarks, with their neighbours.
 template <class T>
 std::vector<T> edges() {
   using Limits = std::numeric_limits<T>;
+  std::vector<T> sizes{0, Limits::min(), Limits::max()};
+  sizes.insert(sizes.end(), landmarks.begin(), landmarks.end());
   std::vector<T> values{Limits::quiet_NaN()};
-  for (const double edge : std::initializer_list<double>{0,
-                                                         Limits::min(),
-                                                         Limits::max(),
-                                                         0.5,
-                                                         1,
-                                                         2,
-                                                         3,
-                                                         8,
-                                                         10,
-                                                         40,
-                                                         88.7228,
-                                                         89.4159,
-                                                         103.97,
-                                                         128,
-                                                         709.7827,
-                                                         710.4758,
-                                                         745.13,
-                                                         1024,
-                                                         0x1p20,
-                                                         0x1p23,
-                                                         0x1p52,
-                                                         pi_v<double> / 2,
-                                                         pi_v<double>,
-                                                         252.898209,
-                                                         45.553093477052,
-                                                         1.4616321449683623,
-                                                         2.4570247382208006,
-                                                         2.7476826467274126,
-                                                         3.1435808883499800,
-                                                         3.9552942848585979,
-                                                         0.5040830082644554,
-                                                         1.5734984731623905,
-                                                         2.6107208684441447}) {
-    for (const T near : {std::nextafter(T(edge), T(0)), T(edge), std::nextafter(T(edge), Limits::infinity())})
+  for (const T edge : sizes) {
+    for (const T near : {std::nextafter(edge, T(0)), edge, std::nextafter(edge, Limits::infinity())})
       values.insert(values.end(), {near, -near});
   }
   return values;
@@ -192,13 +188,15 @@ void measure(const Subject& subject, const std::vector<T>& xs, const std::vector
   for (std::size_t i = 0; i < xs.size(); ++i) {
     const Wider<T> exact =
         sizeof(T) == 4 ? subject.in_double(xs[i], ys[i]) : subject.in_long_double(xs[i], ys[i]);
-    const double error = ulps_off(results[i], exact, subject);
+    double error = ulps_off(results[i], exact, subject);
+    if (subject.exponent != nullptr && xs[i] < 0) error /= std::clamp(-subject.exponent(xs[i]), 1.0, 1000.0);
     if (error > worst.ulps) worst = {error, xs[i], ys[i]};
   }
 }
 
-/// Every `stride`th bit pattern of float, or as many spread over double's; as many again drawn evenly from
-/// where the functions bend; and the edges, in all pairs for a function of two arguments.
+/// Every `stride`th bit pattern of float, or as many spread over double's; as many drawn evenly from where
+/// the functions bend; as many at every order of distance from a landmark; and the edges, in all pairs for a
+/// function of two arguments.
 template <class T>
 Worst sweep(const Subject& subject, std::uint64_t stride) {
   std::mt19937_64 engine(5);
@@ -209,6 +207,7 @@ Worst sweep(const Subject& subject, std::uint64_t stride) {
     for (const T x : edges<T>()) xs.push_back(x);
     ys.resize(xs.size(), y);
   }
+  xs.insert(xs.end(), hardest.begin(), hardest.end());
   Worst worst;
   constexpr std::array reaches{1.0, 4.0, 16.0, 110.0, 800.0};
   for (std::uint64_t bits = 0, turn = 0; bits >> 32 == 0; bits += stride, ++turn) {
@@ -220,6 +219,10 @@ Worst sweep(const Subject& subject, std::uint64_t stride) {
     // Arithmetic turns a signalling NaN into a quiet one, for which pow and hypot have other rules.
     if (std::isnan(xs.back())) xs.back() = std::numeric_limits<T>::quiet_NaN();
     xs.push_back(static_cast<T>(unit(engine) * reaches[turn % reaches.size()] / (1 + unit(engine) / 64)));
+    const double distance = std::exp2(-std::abs(unit(engine)) * std::numeric_limits<T>::digits);
+    const double landmark = turn % 4 == 0 ? 1 : landmarks[engine() % landmarks.size()];
+    const double offset = unit(engine) * distance;
+    xs.push_back(static_cast<T>(std::copysign(landmark * (1 + offset), unit(engine))));
     while (ys.size() < xs.size())
       ys.push_back(subject.partner != nullptr ? static_cast<T>(subject.partner(xs[ys.size()], unit(engine)))
                                               : 0);

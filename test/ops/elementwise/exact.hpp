@@ -23,6 +23,12 @@ T gated(T x, T gate) {
   return gate == 0 ? 0 : x * gate;
 }
 
+/// The `z` for which gelu_tanh is x sigmoid(z).
+template <class T>
+T gelu_tanh_exponent(T x) {
+  return std::sqrt(8 / std::numbers::pi_v<T>) * x * (1 + T(0.044715L) * x * x);
+}
+
 template <class T>
 T sin_pi(T x) {
   const T whole = std::nearbyint(x);
@@ -75,6 +81,20 @@ inline long double trigamma(long double x) {
   return sum + (1 - w * (1 / 12.0L -
                          w * (7 / 240.0L - w * (31 / 1344.0L - w * (127 / 3840.0L - w * 2555 / 33792))))) /
                    (x - 0.5L);
+}
+
+inline long double tetragamma(long double x) {
+  if (x < 0) {
+    if (x == std::floor(x)) return std::numeric_limits<long double>::quiet_NaN();
+    const long double rest = x - std::nearbyint(x);
+    return tetragamma(1 - x) -
+           2 * sin_pi(0.5L - std::abs(rest)) * std::pow(std::numbers::pi_v<long double> / sin_pi(rest), 3);
+  }
+  long double sum = 0;
+  for (x = std::abs(x); x < 40; x += 1) sum -= 2 / (x * x * x);
+  const long double w = 1 / ((x - 0.5L) * (x - 0.5L));
+  return sum - w * (1 - w * (1 / 4.0L -
+                             w * (7 / 48.0L - w * (31 / 192.0L - w * (381 / 1280.0L - w * 2555 / 3072)))));
 }
 
 }  // namespace reel::testing::exact
