@@ -15,6 +15,7 @@
 #include "ops/descriptions.hpp"
 #include "ops/elementwise/maps.hpp"
 #include "ops/operands.hpp"
+#include "reel/dtype_info.hpp"
 #include "reel/ops/complex.hpp"
 #include "reel/ops/creation.hpp"
 #include "reel/ops/logic.hpp"
@@ -38,9 +39,8 @@ Tensor to_whole(MapKind kind, Tensor&& x) {
 /// The lowest and the highest value of a dtype that is not complex.
 std::pair<Scalar, Scalar> range_of(DType dtype) {
   if (is_floating(dtype)) return {-infinity, infinity};
-  if (dtype == bool_ || dtype == uint8) return {0, dtype == bool_ ? 1 : 255};
-  const auto highest = static_cast<std::int64_t>(~std::uint64_t{0} >> (65 - 8 * itemsize(dtype)));
-  return {-highest - 1, highest};
+  if (dtype == bool_) return {0, 1};
+  return {iinfo(dtype).min, iinfo(dtype).max};
 }
 
 /// Exactly, to a multiple of 10 to the power `digits`.
@@ -84,15 +84,6 @@ Tensor bound_operand(const ClipBound& bound, const Scalar& loosest, DType dtype,
   return new_number("clip", binds ? *bound.number : loosest, compute_dtype(dtype));
 }
 
-double largest_finite(DType dtype) {
-  switch (dtype) {
-    case float16: return 65504;
-    case bfloat16: return 0x1.fep127;
-    case float32: return std::numeric_limits<float>::max();
-    default: return std::numeric_limits<double>::max();
-  }
-}
-
 /// As a tree, so that rounding errors grow slowly.
 Tensor sum_of(std::span<const Tensor> terms, DType dtype) {
   if (terms.size() == 1) return converted(terms[0], dtype);
@@ -132,8 +123,8 @@ Tensor nan_to_num(Tensor x, const NanToNumOptions& options) {
   if (is_complex(dtype)) return make_complex(nan_to_num(real(x), options), nan_to_num(imag(x), options));
   if (!is_floating(dtype)) return unchanged(std::move(x));
   Tensor result = where(isnan(x), options.nan, x);
-  result = where(x == infinity, options.posinf.value_or(largest_finite(dtype)), std::move(result));
-  return where(x == -infinity, options.neginf.value_or(-largest_finite(dtype)), std::move(result));
+  result = where(x == infinity, options.posinf.value_or(finfo(dtype).max), std::move(result));
+  return where(x == -infinity, options.neginf.value_or(finfo(dtype).min), std::move(result));
 }
 
 Tensor add_n(const std::vector<Tensor>& terms) {

@@ -22,10 +22,8 @@ DType check_pair(const char* op, const Tensor& a, const Tensor& b) {
   return dtype;
 }
 
-/// Integers meet the number at its full width.
 Tensor compared_number(const char* op, const Tensor& x, const Scalar& value) {
-  return is_inexact(checked(op, x).dtype) ? number_beside(op, x, value)
-                                          : new_number(op, value, value.dtype());
+  return new_number(op, value, compared_dtype(checked(op, x).dtype, value));
 }
 
 Tensor closeness(const char* op, const Tensor& a, const Tensor& b, const CloseOptions& options) {

@@ -5,6 +5,7 @@
 #include "lib/core/axes.hpp"
 #include "lib/core/fail.hpp"
 #include "ops/descriptions.hpp"
+#include "reel/dtype_info.hpp"
 #include "reel/ops/logic.hpp"
 #include "reel/ops/reduction.hpp"
 
@@ -19,7 +20,7 @@ bool has_result(const char* name, const Tensor& a, const Tensor& b) {
 void check_quotient(const char* name, const Tensor& a, const Tensor& b) {
   const DType dtype = a.dtype();
   if (dtype == uint8 || !any(b == -1)) return;
-  const auto lowest = static_cast<std::int64_t>(~std::uint64_t{0} << (8 * itemsize(dtype) - 1));
+  const std::int64_t lowest = iinfo(dtype).min;
   if (any((a == lowest) & (b == -1)))
     fail<ValueError>(name, "{} divided by -1 does not fit {}", lowest, dtype);
 }

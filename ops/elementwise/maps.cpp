@@ -1,6 +1,7 @@
 #include "ops/elementwise/maps.hpp"
 
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "lib/core/element.hpp"
@@ -9,6 +10,7 @@
 #include "ops/elementwise/integer_checks.hpp"
 #include "ops/functors/all.hpp"
 #include "ops/operands.hpp"
+#include "reel/dtype_info.hpp"
 #include "reel/ops/creation.hpp"
 #include "reel/ops/elementwise.hpp"
 
@@ -149,6 +151,21 @@ Tensor binary(MapKind kind, Tensor&& a, Tensor&& b) {
   return promote_and_run(kind, std::move(a), std::move(b));
 }
 
+Scalar truth_of(const Scalar& value) { return value.real() != 0 || value.imag() != 0; }
+
+/// Whether a floating dtype would round a finite number to an infinity, or one that is not 0 to 0.
+bool is_out_of_range(DType dtype, double value) {
+  const double size = std::abs(value);
+  if ((size >= 0x1p-24 && size <= 65504) || size == 0 || std::isinf(size)) return false;  // fits them all
+  const FloatInfo info = finfo(dtype);
+  return size >= info.max * (1 + info.eps / 4) || size <= info.smallest_normal * info.eps / 2;
+}
+
+/// `value` as an operand of `op`, in the dtype in which it is combined with `x`.
+Tensor number_beside(const char* op, const Tensor& x, const Scalar& value) {
+  return new_number(op, value, promote_with_number(checked(op, x).dtype, value.dtype()));
+}
+
 enum class Side : std::uint8_t { left, right };
 
 Tensor binary(MapKind kind, Tensor&& x, const Scalar& value, Side number_side) {
@@ -157,13 +174,8 @@ Tensor binary(MapKind kind, Tensor&& x, const Scalar& value, Side number_side) {
   DType dtype = operand_dtype(kind, promote_with_number(given, value.dtype()));
   // In arithmetic a 16-bit tensor meets the number in float32, so that float16 times 1e-8 is not just 0.
   DType number_dtype = kind == MapKind::nextafter ? dtype : compute_dtype(dtype);
-  if (traits(kind).yields == Yields::truth) {
-    // Integers are compared at the number's full width, so that it is neither rounded nor refused.
-    if (!is_inexact(given) && !is_complex(dtype) && (is_floating(dtype) || !holds(dtype, value)))
-      dtype = value.dtype();
-    number_dtype = dtype;
-  }
-  Tensor number = new_number(name, value, number_dtype);
+  if (traits(kind).yields == Yields::truth) dtype = number_dtype = compared_dtype(given, value);
+  Tensor number = new_number(name, dtype == bool_ ? truth_of(value) : value, number_dtype);
   Tensor spare;
   Tensor&& tensor = as_dtype(std::move(x), dtype, spare);
   return number_side == Side::right ? run_binary(kind, std::move(tensor), std::move(number))
@@ -186,8 +198,10 @@ Tensor detail::run_map(MapKind kind, Tensor&& x, double setting) {
   return binary(kind, std::move(x), setting, Side::right);
 }
 
-Tensor detail::number_beside(const char* op, const Tensor& x, const Scalar& value) {
-  return new_number(op, value, promote_with_number(checked(op, x).dtype, value.dtype()));
+DType detail::compared_dtype(DType given, const Scalar& value) {
+  const DType dtype = promote_with_number(given, value.dtype());
+  if (is_inexact(given)) return is_floating(dtype) && is_out_of_range(dtype, value.real()) ? float64 : dtype;
+  return is_inexact(dtype) || !holds(dtype, value) ? value.dtype() : dtype;
 }
 
 const Op& op::map(MapKind kind) { return map_ops[static_cast<std::size_t>(kind)]; }

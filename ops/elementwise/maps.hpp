@@ -13,7 +13,8 @@ Tensor run_map(MapKind kind, Tensor&& x);
 /// The same for a floating functor whose second operand is a setting.
 Tensor run_map(MapKind kind, Tensor&& x, double setting);
 
-/// `value` as an operand of `op`, in the dtype in which it is combined with `x`.
-Tensor number_beside(const char* op, const Tensor& x, const Scalar& value);
+/// The dtype in which a tensor is compared with a number. Integers meet it at its full width. Floats round
+/// it to their own dtype, unless that would make it 0 or infinite.
+DType compared_dtype(DType given, const Scalar& value);
 
 }  // namespace reel::detail

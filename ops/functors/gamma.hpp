@@ -78,7 +78,8 @@ struct Polygamma : LongSignature<2, floats> {
       const double next = 2.0 * static_cast<double>(k + 1);
       term = term * inverse * inverse * V((n + next) * (n + next + 1) / ((next + 1) * (next + 2)));
     }
-    V sum = math::whole_power(V(root) * inverse, n) * V(root) * (V(1.0 / n) + inverse * series);
+    // Where the series diverges it is negligible, but a negative one that overflows would make the sum NaN.
+    V sum = math::whole_power(V(root) * inverse, n) * V(root) * math::abs(V(1.0 / n) + inverse * series);
     for (int k = asymptotic_from - 1; k >= 0; --k)
       sum = sum + math::whole_power(math::divide(V(root), z + V(k)), n + 1);
     return sum;

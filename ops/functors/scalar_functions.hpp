@@ -96,6 +96,7 @@ std::complex<T> pow(std::complex<T> base, std::complex<T> exponent) {
 
 template <class T>
 std::complex<T> exp2(std::complex<T> z) {
+  if (z.imag() == 0) return {std::exp2(z.real()), z.imag()};  // not 0 times an infinity
   return std::exp(std::complex<T>(0, z.imag() * std::numbers::ln2_v<T>)) * std::exp2(z.real());
 }
 

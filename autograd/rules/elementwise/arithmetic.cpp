@@ -69,7 +69,7 @@ void define_rounding() {
 
 void define_complex_parts() {
   define_map(M::real, unchanged);
-  define_map(M::imag, {nothing, REEL_FORMULA(std::move(g) * imaginary_unit)});
+  define_map(M::imag, {nothing, REEL_FORMULA(make_complex(0, std::move(g)))});
   define_map(M::conj, {nothing, REEL_FORMULA(conj(std::move(g)))});
   define_map(M::angle, {first, angle_gradient});
   define_map(M::make_complex, {nothing, REEL_FORMULA(real(std::move(g)))},

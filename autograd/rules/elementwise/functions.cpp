@@ -51,7 +51,8 @@ Tensor sinc_slope(const Tensor& x) {
   Tensor series = ones_like(u);
   for (int k = 8; k >= 1; --k) series = 1 - std::move(series) * u_squared / (2 * k * (2 * k + 3));
   const Tensor far = where(is_near, 1, x);
-  return where(is_near, std::move(series) * u * (-pi / 3), (cos(fmod(far, 2) * pi) - sinc(far)) / far);
+  const Tensor phase = fmod(where(isinf(far), 0, far), 2) * pi;
+  return where(is_near, std::move(series) * u * (-pi / 3), (cos(phase) - sinc(far)) / far);
 }
 
 Tensor tanh_fused(Tensor g, const Step& s) {

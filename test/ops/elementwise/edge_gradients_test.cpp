@@ -75,13 +75,15 @@ TEST_CASE("gradients survive where a square would leave the range", "[elementwis
   CHECK(near(slopes(OF_X(acosh(x)), tensor(1e30)) * 1e30, tensor(1.0), 1e-6));
   CHECK(near(slopes(OF_X(atan2(x, 1e-30)), tensor(1e-30)) * 1e-30, tensor(0.5), 1e-6));
   CHECK(near(slopes(OF_X(atan(x)), tensor(256.0, float16)) * 65536, tensor(1.0), 1e-3));
+  CHECK(same(real(slopes(OF_X(imag(x) * infinity), tensor(1.0i))), 0));
   CHECK(near(slopes(OF_X(expm1(x)), tensor(-40.0)) * 2.3538526683702e17, tensor(1.0), 1e-6));
 }
 
-TEST_CASE("sinc is smooth through 0", "[elementwise][kernels]") {
+TEST_CASE("sinc is smooth through 0, and flat at the infinities", "[elementwise][kernels]") {
   constexpr double curvature = -std::numbers::pi * std::numbers::pi / 3;
   const Function function = OF_X(sinc(x));
   CHECK(same(grad(function)(tensor(0.0)), 0));
+  CHECK(same(slopes(function, tensor({-infinity, infinity})), {0, 0}));
   CHECK(near(grad(function)(tensor(1e-5)) * 1e5, tensor(curvature), 1e-6));
   CHECK(near(grad(grad(function))(tensor(0.0, float64)), tensor(curvature, float64), 1e-15));
 }
@@ -99,6 +101,8 @@ TEST_CASE("polygamma holds at high orders, and at the poles", "[elementwise][ker
   CHECK(near(ratio(100, 2000.0, -7.547742835794974e-175), tensor(1.0), 1e-13));
   CHECK(near(ratio(200, 80.0, -2.589571292426464e-08), tensor(1.0), 1e-13));
   CHECK(same(polygamma(1, tensor({0.0, -2.0, infinity})), {infinity, infinity, 0}));
+  for (const int n : {300, 301, 1000})
+    CHECK(same(polygamma(n, tensor(1.0, float64)), n % 2 == 0 ? -infinity : infinity));
   CHECK(same(polygamma(2, tensor({0.0, -2.0})), {-infinity, not_a_number}));
   CHECK(same(digamma(tensor({0.0, -0.0, -2.0})), {-infinity, infinity, not_a_number}));
 }

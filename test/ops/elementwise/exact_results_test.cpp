@@ -2,7 +2,9 @@
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <numbers>
 #include <sstream>
+#include <tuple>
 #include <type_traits>
 
 #include "test/support/testing.hpp"
@@ -192,6 +194,41 @@ TEST_CASE("closeness is measured against the second argument", "[elementwise]") 
   CHECK_FALSE(allclose(tensor(not_a_number), not_a_number));
   CHECK_ERROR(ShapeError, allclose(ones({2}), ones({3})), "allclose", "[2]", "[3]");
   CHECK_ERROR(ValueError, isclose(ones({2}), 1, {.atol = -1}), "isclose", "atol", "-1");
+}
+
+TEST_CASE("a number beyond a dtype's range is not compared as 0 or infinity", "[elementwise]") {
+  for (const auto& [dtype, tiny, huge] :
+       {std::tuple{float16, 1e-8, 1e5}, {bfloat16, 1e-42, 3.4e38}, {float32, 1e-50, 1e39}}) {
+    CAPTURE(dtype);
+    const Tensor x = tensor({0.0, 1.0, infinity}, dtype);
+    CHECK(same(x < tiny, {true, false, false}));
+    CHECK(same(-tiny >= x, {false, false, false}));
+    CHECK(same(x > huge, {false, false, true}));
+    CHECK(same(x == huge, {false, false, false}));
+    CHECK(same(isclose(x, huge), {false, false, false}));
+  }
+  CHECK(same(tensor({3.4028235e38}) == 3.4028235e38, {true}));  // these two round to the ends of the range
+  CHECK(same(tensor({1e-45}) == 1e-45, {true}));
+  CHECK(same(logical_and(tensor({0, 2}), 1.0i), {false, true}));
+}
+
+TEST_CASE("complex functions have the Array API's special cases", "[elementwise]") {
+  const auto of = [](double real, double imag) { return make_complex(tensor({real}), imag); };
+  const auto is = [](const Tensor& z, double first, double second) {
+    return identical(concat({real(z), imag(z)}), {first, second});
+  };
+  constexpr float pi = std::numbers::pi_v<float>;
+  CHECK(is(expm1(of(infinity, 0)), infinity, 0));
+  CHECK(is(expm1(of(-infinity, infinity)), -1, 0));
+  CHECK(is(expm1(of(not_a_number, 0)), not_a_number, 0));
+  CHECK(is(expm1(of(0, infinity)), not_a_number, not_a_number));
+  CHECK(is(exp2(of(200, -0.0)), infinity, -0.0));
+  CHECK(is(log1p(of(-1, 0)), -infinity, 0));
+  CHECK(is(log1p(of(-infinity, 1)), infinity, pi));
+  CHECK(is(log1p(of(not_a_number, infinity)), infinity, not_a_number));
+  CHECK(is(log2(of(0, -0.0)), -infinity, -0.0));
+  CHECK(is(log10(of(infinity, 1)), infinity, 0));
+  CHECK(is(sign(of(not_a_number, 0)), not_a_number, not_a_number));
 }
 
 TEST_CASE("whole powers and logarithms come out exact", "[elementwise][kernels]") {
