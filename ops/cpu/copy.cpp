@@ -1,5 +1,7 @@
 // Copying and converting between any two layouts.
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 
 #include "lib/core/parallel.hpp"
 #include "ops/cpu/cpu_backend.hpp"
@@ -79,6 +81,45 @@ void copy_transposing(const TensorImpl& to, const TensorImpl& from, LoopPlan pla
   });
 }
 
+/// Where the innermost axes are too short to repay a call each, they form a cell, and each call copies one
+/// element of many cells. False if there are no such axes, or no longer one lies beyond them.
+bool copy_across_cells(const TensorImpl& to, const TensorImpl& from, const LoopPlan& plan) {
+  constexpr std::int64_t shortest_run = 12;
+  constexpr std::int64_t largest_cell = 64;
+  constexpr std::int64_t block_elements = 2048;  // stays in the first-level cache between its passes
+  std::size_t inner = 0;
+  std::int64_t cell = 1;
+  while (inner < plan.ndim && plan.lengths[inner] < shortest_run) cell *= plan.lengths[inner++];
+  if (inner == 0 || inner == plan.ndim || cell > largest_cell) return false;
+
+  std::array<std::int64_t, largest_cell> to_offsets;
+  std::array<std::int64_t, largest_cell> from_offsets;
+  std::size_t filled = 0;
+  plan.for_each_run(0, cell, [&](const LoopPlan::Offsets& at, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i, ++filled) {
+      to_offsets[filled] = at[0] + i * plan.strides[0][0];
+      from_offsets[filled] = at[1] + i * plan.strides[0][1];
+    }
+  });
+  LoopPlan cells = plan;
+  cells.ndim -= inner;
+  std::copy_n(plan.lengths.begin() + inner, cells.ndim, cells.lengths.begin());
+  std::copy_n(plan.strides.begin() + inner, cells.ndim, cells.strides.begin());
+
+  const RunCopier copy = run_copier(to.dtype, from.dtype);
+  const auto copy_cells = [&](const LoopPlan::Offsets& at, std::int64_t count) {
+    for (std::int64_t i = 0; i < cell; ++i) {
+      copy(element_at(to, at[0] + to_offsets[i]), cells.strides[0][0],
+           element_at(from, at[1] + from_offsets[i]), cells.strides[0][1], count);
+    }
+  };
+  const std::int64_t block = block_elements / cell;
+  parallel_for(to.size / cell, grain_for(cell), [&](std::int64_t begin, std::int64_t end) {
+    for (; begin < end; begin += block) cells.for_each_run(begin, std::min(begin + block, end), copy_cells);
+  });
+  return true;
+}
+
 }  // namespace
 
 RunCopier run_copier(DType to, DType from) { return copiers[static_cast<int>(to)][static_cast<int>(from)]; }
@@ -87,6 +128,7 @@ void CpuBackend::copy(const TensorImpl& to, const TensorImpl& from) {
   const RunCopier copy = run_copier(to.dtype, from.dtype);
   const std::array others{&from};
   const LoopPlan plan(to, others);
+  if (copy_across_cells(to, from, plan)) return;
   if (plan.strides[0][0] == 1 && std::abs(plan.strides[0][1]) > 1) {
     for (std::size_t axis = 1; axis < plan.ndim; ++axis) {
       if (plan.strides[axis][1] != 1) continue;
