@@ -34,7 +34,9 @@ Tensor quantiles_of(const Tensor& sorted, const Tensor& q, QuantileMethod method
   const Tensor position = q * (sorted.shape(-1) - 1);
   const Tensor below = position.to(int64);
   const Tensor share = position - below;
-  const Tensor above = below + (share > 0);
+  // At a whole position the next entry has no share, but gives the slope with respect to q.
+  const Tensor above =
+      method == QuantileMethod::linear ? minimum(below + 1, sorted.shape(-1) - 1) : below + (share > 0);
   if (method == QuantileMethod::lower) return take(sorted, below, -1);
   if (method == QuantileMethod::higher) return take(sorted, above, -1);
   if (method == QuantileMethod::nearest) return take(sorted, round(position).to(int64), -1);

@@ -30,11 +30,13 @@ Tensor factors_gradient(const Tensor& g, const Tensor& factors, const Scalar& be
 /// total to the next, none of which can overflow; in float64, as there may be millions to multiply.
 Tensor logcumsumexp_gradient(Tensor g, const Step& s) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  const Tensor totals = converted(s.output(), float64);
+  const Tensor x = converted(s.input(0), float64);
+  // Large float32 totals have lost the digits that tell the shares.
+  const Tensor totals = s.output().dtype() == float64 ? s.output() : run(op::logcumsumexp, s.attributes(), x);
   // As in logsumexp, a total of nothing passes no gradient on.
   const Tensor shift = where(totals == -infinity, 0, totals);
   const Tensor steps = exp(delayed(totals, forward(s), -infinity) - shift);
-  return carried_back(converted(std::move(g), float64), steps, s) * exp(s.input(0) - shift);
+  return carried_back(converted(std::move(g), float64), steps, s) * exp(x - shift);
 }
 
 Tensor to_positions(Tensor g, const Step& s, std::int64_t axis) {

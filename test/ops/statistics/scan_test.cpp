@@ -50,6 +50,7 @@ TEST_CASE("logcumsumexp takes infinities and large values", "[scan][autograd]") 
       {-infinity, -infinity, 1000, 1000, infinity, infinity, not_a_number, not_a_number}));
   const Function total = [](const Tensor& x) { return sum(logcumsumexp(x)); };
   CHECK(same(grad(total)(tensor({-infinity, -1000.0, 1000.0, -infinity})), {0, 1, 2, 0}));
+  CHECK(near(grad(total)(full({3}, 1e8)), tensor({11.0 / 6, 5.0 / 6, 1.0 / 3}), 1e-6));
 }
 
 TEST_CASE("scans have the documented dtypes and errors", "[scan]") {

@@ -27,6 +27,8 @@ TEST_CASE("quantiles at the edges", "[statistics]") {
              INT64_MAX - 1));
   CHECK(
       same(grad([](const Tensor& x) { return median(x); })(tensor({9.0, 1.0, 4.0, 2.0})), {0, 0, 0.5, 0.5}));
+  const Function level = [](const Tensor& q) { return sum(quantile(tensor({6.0, 0.0, 2.0}), q)); };
+  CHECK(same(grad(level)(tensor({0.0, 0.25, 0.5, 0.75})), {4, 4, 8, 8}));
   CHECK_ERROR(ValueError, quantile(ones({2}), 50), "quantile", "[0, 1]", "50");
   CHECK_ERROR(ValueError, quantile(ones({2}), not_a_number), "quantile", "nan");
   CHECK_ERROR(ShapeError, median(ones({2, 0}), 1), "median", "empty", "[2, 0]");
