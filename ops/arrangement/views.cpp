@@ -163,12 +163,13 @@ Tensor reshape(Tensor x, const Shape& shape) {
   return run(op::reshape, Attributes::of_shape(shape), std::move(x));
 }
 
-Tensor flatten(Tensor x, int first, int last) {
+Tensor flatten(Tensor x, Axis first, Axis last) {
   const Shape& given = checked("flatten", x).shape;
   const Shape shape = given.empty() ? Shape{1} : given;
-  const std::size_t begin = resolve_axis("flatten", first, shape);
-  const std::size_t end = resolve_axis("flatten", last, shape) + 1;
-  if (begin >= end) fail<ShapeError>("flatten", "axis {} of {} comes after axis {}", first, shape, last);
+  const std::size_t begin = resolve_axis("flatten", first.value, shape);
+  const std::size_t end = resolve_axis("flatten", last.value, shape) + 1;
+  if (begin >= end)
+    fail<ShapeError>("flatten", "axis {} of {} comes after axis {}", first.value, shape, last.value);
   Shape merged = subshape(shape, 0, begin);
   merged.push_back(subshape(shape, begin, end).elements());
   return reshape(std::move(x), join_shapes(std::move(merged), subshape(shape, end, shape.size())));

@@ -85,8 +85,8 @@ Tensor reduce_truth(const Op& op, const Tensor& x, const Axes& axes, bool keepdi
   return reduce(op, converted(x, bool_), axes, keepdims);
 }
 
-Tensor position_of(const Op& op, const Tensor& x, std::optional<int> axis, bool keepdims) {
-  if (axis) return reduce(op, x, *axis, keepdims);
+Tensor position_of(const Op& op, const Tensor& x, std::optional<Axis> axis, bool keepdims) {
+  if (axis) return reduce(op, x, axis->value, keepdims);
   const op::Reduction everything = resolve(op.name, x, {}, keepdims);
   return reshape(reduce(op, flatten(x), 0, false), reduced_shape(x.shape(), everything));
 }
@@ -168,10 +168,10 @@ Tensor count_nonzero(const Tensor& x, const Axes& axes, bool keepdims) {
   return run(op::sum, Attributes::of(reduction), converted(x, bool_));
 }
 
-Tensor argmin(const Tensor& x, std::optional<int> axis, bool keepdims) {
+Tensor argmin(const Tensor& x, std::optional<Axis> axis, bool keepdims) {
   return position_of(argmin_op, x, axis, keepdims);
 }
-Tensor argmax(const Tensor& x, std::optional<int> axis, bool keepdims) {
+Tensor argmax(const Tensor& x, std::optional<Axis> axis, bool keepdims) {
   return position_of(argmax_op, x, axis, keepdims);
 }
 

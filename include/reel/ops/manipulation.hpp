@@ -17,7 +17,7 @@ namespace reel {
 /// The same elements in row-major order. One length may be -1, for what is left. A view where it can be.
 REEL_API Tensor reshape(Tensor x, const Shape& shape);
 /// Merges the axes from `first` to `last` into one.
-REEL_API Tensor flatten(Tensor x, int first = 0, int last = -1);
+REEL_API Tensor flatten(Tensor x, Axis first = 0, Axis last = -1);
 /// Axis `i` of the result is axis `order[i]` of `x`. Reversed unless told.
 REEL_API Tensor transpose(Tensor x, const Axes& order = {});
 REEL_API Tensor permute_dims(Tensor x, const Axes& order);

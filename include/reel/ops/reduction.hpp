@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "reel/api.hpp"
+#include "reel/axis.hpp"
 #include "reel/shape.hpp"
 #include "reel/tensor.hpp"
 
@@ -31,12 +32,19 @@ REEL_API Tensor var(const Tensor& x, const Axes& axes = {}, VarOptions options =
 /// Its gradient is 0 where all the values are equal.
 REEL_API Tensor stddev(const Tensor& x, const Axes& axes = {}, VarOptions options = {});
 
+namespace detail {
+/// g++ 12 would read `{.correction = 1}`, in place of the axes, as axis 1. No other braces make one of these.
+struct OptionsWithoutAxes {
+  std::nullopt_t unused = std::nullopt;
+  Dim correction;
+};
+}  // namespace detail
+/// The axes come before the options: `var(x, {}, {.correction = 1})`.
+Tensor var(const Tensor& x, detail::OptionsWithoutAxes options) = delete;
+Tensor stddev(const Tensor& x, detail::OptionsWithoutAxes options) = delete;
+
 /// The int64 position of the first extreme, or of the first NaN; in the flattened tensor without an axis.
-REEL_API Tensor argmin(const Tensor& x, std::optional<int> axis = {}, bool keepdims = false);
-REEL_API Tensor argmax(const Tensor& x, std::optional<int> axis = {}, bool keepdims = false);
-template <class T, class = detail::IfFloatingOrBool<T>>
-Tensor argmin(const Tensor& x, T not_an_axis, bool keepdims = false) = delete;
-template <class T, class = detail::IfFloatingOrBool<T>>
-Tensor argmax(const Tensor& x, T not_an_axis, bool keepdims = false) = delete;
+REEL_API Tensor argmin(const Tensor& x, std::optional<Axis> axis = {}, bool keepdims = false);
+REEL_API Tensor argmax(const Tensor& x, std::optional<Axis> axis = {}, bool keepdims = false);
 
 }  // namespace reel

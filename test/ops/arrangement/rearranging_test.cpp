@@ -1,5 +1,7 @@
 // Diagonals, padding, splitting and repetition.
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "test/support/testing.hpp"
 
@@ -7,9 +9,10 @@ namespace {
 
 template <class T>
 constexpr bool is_an_axis =
-    requires(Tensor x, T axis) { swapaxes(x, 0, axis); } || requires(Tensor x, T axis) {
-      softmax(x, axis);
-    } || requires(Tensor x, T axis) { repeat(x, 2, axis); } || requires(Tensor x, T axis) { flip(x, axis); };
+    requires(Tensor x, T axis) { swapaxes(x, 0, axis); } ||
+    requires(Tensor x, T axis) { softmax(x, axis); } || requires(Tensor x, T axis) { repeat(x, 2, axis); } ||
+    requires(Tensor x, T axis) { flip(x, axis); } || requires(Tensor x, T axis) { flatten(x, axis); } ||
+    requires(Tensor x, T axis) { argmax(x, axis); };
 static_assert(is_an_axis<std::size_t> && !is_an_axis<bool> && !is_an_axis<double>);
 
 /// PyTorch's flat list of widths starts from the last axis, and must not be taken for ours.
@@ -28,6 +31,29 @@ TEST_CASE("flips, diagonals and splits are views", "[manipulation]") {
   CHECK(broadcast_arrays({x, x(0)})[1].strides() == Shape{0, 1});
   CHECK(memory_stats().peak_bytes_in_use == memory_stats().bytes_in_use);
   CHECK(broadcast_shapes({{2, 1, 0}, {3, 1}, {}}) == Shape{2, 3, 0});
+}
+
+TEST_CASE("an axis may be optional, and a wide one does not wrap", "[manipulation]") {
+  const Tensor x = tensor({{1, 5}, {4, 2}});
+  CHECK(same(argmax(x, std::optional<int>(0)), {1, 0}));
+  CHECK(same(argmax(x, std::optional<int>()), 1));
+  CHECK(same(argmin(x, std::nullopt, true), {{0}}));
+  CHECK_ERROR(ShapeError, argmax(x, std::int64_t{1} << 32), "argmax", "4294967296");
+  CHECK_ERROR(ShapeError, flatten(x, std::int64_t{1} << 32), "flatten", "4294967296");
+}
+
+TEST_CASE("short innermost axes are copied across blocks and tasks", "[manipulation]") {
+  constexpr std::int64_t length = 5003;
+  const Tensor x = reshape(arange(2 * length * 6), {2, length, 3, 2});
+  std::vector<std::int64_t> doubled;
+  std::vector<std::int64_t> turned;
+  for (std::int64_t i = 0; i < x.size(); ++i) {
+    doubled.insert(doubled.end(), 2, i);
+    turned.push_back((i / 6 + length) % (2 * length) * 6 + i % 3 * 2 + i % 6 / 3);
+  }
+  CHECK(repeat(x, 2, -1).to_vector<std::int64_t>() == doubled);
+  CHECK(same(contiguous(flip(matrix_transpose(x), 0)), from_vector(turned, {2, length, 2, 3})));
+  CHECK(same(flip(matrix_transpose(x), 0).to(float32), from_vector(turned, {2, length, 2, 3}).to(float32)));
 }
 
 TEST_CASE("offsets and shifts may be of any size", "[manipulation]") {

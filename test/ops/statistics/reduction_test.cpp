@@ -22,6 +22,13 @@ Tensor reference(const Tensor& x, unsigned mask, double start, double (*combine)
   return from_vector(results, shape);
 }
 
+template <class T>
+constexpr bool mistakes_options_for_axes =
+    requires(T x) { var(x, {.correction = 1}); } || requires(T x) { stddev(x, {.correction = 1}); };
+template <class T>
+constexpr bool takes_braced_axes = requires(T x) { var(x, {}), var(x, {0}), stddev(x, {0, 1}); };
+static_assert(!mistakes_options_for_axes<Tensor> && takes_braced_axes<Tensor>);
+
 }  // namespace
 
 TEST_CASE("reductions over every set of axes agree with the definition", "[reduction][kernels]") {
