@@ -7,12 +7,13 @@ Both files are sequences of little-endian records.
     tensor    u8 dtype, u8 axes, u32 for each axis, elements
 
 An input's bool says whether it has the case's dtype, and so may be widened if the reference refuses that.
+An answer that has both results and a refusal is one whose gradients failed.
 """
 
-import contextlib
 import importlib.util
 import io
 import math
+import re
 import struct
 import sys
 import warnings
@@ -27,6 +28,8 @@ import torch
 # In the order of reel::DType. NumPy has no bfloat16, and none is ever sent.
 DTYPES = "bool uint8 int8 int16 int32 int64 float16 - float32 float64 complex64 complex128".split()
 GIVEN, WIDENED, REFUSED = range(3)
+# How PyTorch says that a reference goes through NumPy, or that an op has no derivative. Other errors are faults.
+NO_DERIVATIVE = re.compile(r"numpy\(\) on|derivative for .* is not implemented|not support automatic differentiation")
 
 
 @dataclass
@@ -92,16 +95,24 @@ def weighted_sum(part: torch.Tensor, phase: float) -> torch.Tensor:
 
 
 def gradients(question: Question, scope: dict[str, Any]) -> list[Any]:
-    """Of a weighted sum of the results. Raises if the reference is not differentiable."""
+    """Of a weighted sum of the results. Empty if they are not PyTorch's, or do not follow from the inputs."""
     inputs = [x.clone().requires_grad_(x.is_floating_point() or x.is_complex()) for x in question.inputs]
     total = torch.zeros((), dtype=torch.float64)
     for phase, result in enumerate(evaluate(question.expression, inputs, scope), start=1):
+        if not isinstance(result, torch.Tensor):
+            return []
         if result.is_floating_point() or result.is_complex():
             total = total + weighted_sum(torch.real(result), phase)
         if result.is_complex():
             total = total + weighted_sum(torch.imag(result), phase + 0.5)
+    if not total.requires_grad:
+        return []
     sources = [x for x in inputs if x.requires_grad]
     return list(torch.autograd.grad(total, sources, allow_unused=True, materialize_grads=True))
+
+
+def text_of(error: Exception) -> bytes:
+    return f"{type(error).__name__}: {error}".encode()[:120]
 
 
 def answer(question: Question, scope: dict[str, Any]) -> bytes:
@@ -114,13 +125,14 @@ def answer(question: Question, scope: dict[str, Any]) -> bytes:
         try:
             results = packed(evaluate(question.expression, inputs, scope))
         except Exception as error:
-            refusal = f"{type(error).__name__}: {error}".encode()[:120]
+            refusal = text_of(error)
             continue
-        found: list[Any] = []
-        if question.wants_gradients:
-            with contextlib.suppress(Exception):
-                found = gradients(question, scope)
-        return struct.pack("<QBB", question.key, WIDENED if wider else GIVEN, 0) + results + packed(found)
+        try:
+            found, refusal = gradients(question, scope) if question.wants_gradients else [], b""
+        except Exception as error:
+            found, refusal = [], b"" if NO_DERIVATIVE.search(str(error)) else text_of(error)
+        status = WIDENED if wider else GIVEN
+        return struct.pack("<QBB", question.key, status, len(refusal)) + refusal + results + packed(found)
     return struct.pack("<QBB", question.key, REFUSED, len(refusal)) + refusal + packed([]) + packed([])
 
 

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <set>
 
-#include "test/table/table.hpp"
+#include "test/table/inputs.hpp"
 
 namespace {
 
@@ -46,7 +46,12 @@ std::set<std::string> functions_of(const std::filesystem::path& header) {
 }
 
 bool uses(const std::string& expression, const std::string& function) {
-  if (function.starts_with("operator")) return expression.find(function.substr(8)) != std::string::npos;
+  if (function.starts_with("operator")) {
+    // The sign of a number does not count.
+    const std::string sign = function.substr(8);
+    return expression == sign + "a" || expression.starts_with("a" + sign + " ") ||
+           expression.find(" " + sign + " ") != std::string::npos;
+  }
   const std::string call = function + "(";
   for (auto at = expression.find(call); at != std::string::npos; at = expression.find(call, at + 1)) {
     const std::string before = expression.substr(0, at);
@@ -73,8 +78,11 @@ TEST_CASE("every op has a row in the table", "[table][coverage]") {
     for (const std::string& function : functions_of(header)) {
       ++found;
       CAPTURE(function);
-      CHECK((exempt.contains(function) ||
-             std::ranges::any_of(rows, [&](const Entry& entry) { return uses(entry.row.text, function); })));
+      // Special values compare no gradients, so they alone do not cover a function that has some.
+      const auto covers = [&](const Entry& entry) {
+        return uses(entry.row.text, function) && (entry.row.order == 0 || !has_kind(entry.row, "special"));
+      };
+      CHECK((exempt.contains(function) || std::ranges::any_of(rows, covers)));
     }
   }
   CHECK(found > 250);

@@ -83,15 +83,30 @@ TEST_CASE("every derivative agrees with finite differences, to the second order"
   }
 }
 
+TEST_CASE("a row that checks no derivative has none to check", "[table]") {
+  for (const Entry& entry : entries()) {
+    const Row& row = entry.row;
+    if (row.order != 0 || !takes(row, float64) || has_kind(row, "special")) continue;
+    const Case drawn = draw(row, {});
+    if (std::ranges::none_of(drawn.inputs, is_inexact, &Tensor::dtype)) continue;
+    INFO(describe(drawn));
+    const ScalarFunction scalar = [&](const Tensors& inputs) { return loss_of(evaluate(row, inputs)); };
+    Tensors gradients;
+    if (throws<GradientError>([&] { gradients = gradients_of(scalar, drawn.inputs); }, {})) continue;
+    CHECK(gradients.size() == drawn.inputs.size());
+    for (const Tensor& gradient : gradients) CHECK((!gradient.defined() || !any(gradient)));
+  }
+}
+
 TEST_CASE("every gradient has its source's shape and dtype, when 16-bit or empty too", "[table]") {
   for (const Entry& entry : entries()) {
     const Row& row = entry.row;
     if (row.order == 0 || !takes(row, float16)) continue;
     const ScalarFunction scalar = [&](const Tensors& inputs) { return loss_of(evaluate(row, inputs)); };
-    for (const Drawing& drawing :
-         {Drawing{.dtype = float16}, Drawing{.size = Drawing::Size::empty, .seed = 0},
-          Drawing{.size = Drawing::Size::empty, .seed = 1},
-          Drawing{.size = Drawing::Size::empty, .seed = 2}}) {
+    std::vector<Drawing> drawings{{.dtype = float16}};
+    for (std::uint64_t seed = 0; seed < empty_turns(row); ++seed)
+      drawings.push_back({.size = Drawing::Size::empty, .seed = seed});
+    for (const Drawing& drawing : drawings) {
       const Case drawn = draw(row, drawing);
       INFO(describe(drawn));
       // The reference decides which empty inputs an op may refuse.

@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 
@@ -48,6 +49,12 @@ InputSpec parse_input(std::string text) {
     }
   }
   return spec;
+}
+
+/// Holds every letter that the input's description uses.
+std::string letters_of(const InputSpec& spec) {
+  const std::string letters = std::accumulate(spec.lengths.begin(), spec.lengths.end(), std::string());
+  return spec.has_case_dtype() || spec.kind == "int" ? letters : letters + spec.argument;
 }
 
 struct Range {
@@ -95,9 +102,7 @@ class Drawer {
     std::string may_be_zero;
     int large_left = any && between(0, 3) == 0 ? 2 : 0;
     for (const InputSpec& spec : specs_) {
-      std::string letters = std::accumulate(spec.lengths.begin(), spec.lengths.end(), std::string());
-      if (!spec.has_case_dtype() && spec.kind != "int") letters += spec.argument;
-      for (const char letter : letters) {
+      for (const char letter : letters_of(spec)) {
         if (std::isalpha(letter) == 0 || letters_.contains(letter)) continue;
         const bool lower = std::islower(letter) != 0;
         letters_[letter] = any ? between(lower ? 1 : 2, 6) : between(2, 3);
@@ -263,6 +268,16 @@ std::vector<InputSpec> input_specs(const Row& row) {
 
 bool has_kind(const Row& row, std::string_view kind) {
   return std::ranges::any_of(input_specs(row), [&](const InputSpec& spec) { return spec.kind == kind; });
+}
+
+std::uint64_t empty_turns(const Row& row) {
+  std::set<char> may_be_zero;
+  for (const InputSpec& spec : input_specs(row)) {
+    for (const char letter : letters_of(spec)) {
+      if (std::islower(letter) != 0) may_be_zero.insert(letter);
+    }
+  }
+  return may_be_zero.size() + 1;
 }
 
 std::vector<DType> dtypes_of(const Row& row) {

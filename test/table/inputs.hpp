@@ -23,6 +23,8 @@ struct InputSpec {
 
 std::vector<InputSpec> input_specs(const Row& row);
 bool has_kind(const Row& row, std::string_view kind);
+/// How many seeds it takes, from 0, for the empty cases to empty each letter and the batch.
+std::uint64_t empty_turns(const Row& row);
 /// Those that the row takes. Only float32 if no input has the case's dtype.
 std::vector<DType> dtypes_of(const Row& row);
 

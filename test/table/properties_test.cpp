@@ -28,6 +28,20 @@ Tensor backwards(const Tensor& x) {
 
 Tensor column_major(const Tensor& x) { return transpose(contiguous(transpose(x))); }
 
+/// The results of one case on two layouts, which may differ by rounding alone.
+Verdict alike(const Case& drawn, const Tensors& actual, const Tensors& expected) {
+  if (actual.size() != expected.size()) return {"the numbers of results differ"};
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (actual[i].dtype() != expected[i].dtype()) return same(actual[i], expected[i]);
+    const double tolerance = std::max(tolerance_of(drawn.drawing.dtype), tolerance_of(actual[i].dtype()));
+    // A huge special value would excuse any error in the others.
+    Verdict verdict =
+        agrees(actual[i], expected[i], tolerance * drawn.row.looser, !has_kind(drawn.row, "special"));
+    if (!verdict) return verdict;
+  }
+  return {};
+}
+
 /// The most precise dtype that the row takes, real if it can be.
 DType plain_dtype(const Row& row) {
   const std::vector<DType> dtypes = dtypes_of(row);
@@ -64,20 +78,35 @@ TEST_CASE("every op gives the same for any layout, and leaves its inputs alone",
       for (Tensor (*const rearranged)(const Tensor&) : {scattered, backwards, column_major}) {
         Tensors inputs;
         for (const Tensor& input : drawn.inputs) inputs.push_back(rearranged(input));
-        const Tensors actual = evaluate(row, inputs);
-        REQUIRE(actual.size() == expected.size());
-        Verdict verdict;
-        for (std::size_t i = 0; verdict && i < actual.size(); ++i) {
-          const double tolerance = std::max(tolerance_of(dtype), tolerance_of(actual[i].dtype()));
-          verdict = agrees(actual[i], expected[i], tolerance * row.looser, true);
-          if (actual[i].dtype() != expected[i].dtype()) verdict = same(actual[i], expected[i]);
-        }
+        Verdict verdict = alike(drawn, evaluate(row, inputs), expected);
         for (std::size_t i = 0; verdict && i < inputs.size(); ++i) {
           verdict = agrees(inputs[i], originals[i], 0, false);
           if (verdict) verdict = agrees(drawn.inputs[i], originals[i], 0, false);
         }
         if (!verdict) verdict.problem += "\n" + describe(drawn);
         CHECK(verdict);
+      }
+    }
+  });
+}
+
+TEST_CASE("every op gives the same for a broadcast input as for its copy", "[table][kernels]") {
+  for_each_row([](const Row& row) {
+    const Case drawn = draw(row, {.dtype = plain_dtype(row), .size = Drawing::Size::any, .seed = 3});
+    const std::vector<InputSpec> specs = input_specs(row);
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      const Tensor& x = drawn.inputs[i];
+      // Repeating would spoil the other kinds.
+      if (x.ndim() == 0 || x.size() == 0 ||
+          !(specs[i].kind.empty() || specs[i].kind == "mask" || specs[i].kind == "index"))
+        continue;
+      for (const Tensor& part : {x(0), x(ellipsis, Slice(0, 1))}) {
+        const Tensor view = broadcast_to(part, x.shape());
+        Tensors expected;
+        if (throws<Error>([&] { expected = evaluate(row, with(drawn.inputs, i, contiguous(view))); }, {}))
+          continue;
+        CAPTURE(i, view.shape(), view.strides());
+        CHECK(alike(drawn, evaluate(row, with(drawn.inputs, i, view)), expected));
       }
     }
   });

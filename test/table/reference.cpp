@@ -65,16 +65,28 @@ Tensors read_tensors(std::istream& in) {
   return tensors;
 }
 
+/// What a result may have when it is floating or complex, and no input is.
+bool is_default_or_named(const Row& row, DType dtype) {
+  return dtype == float32 || dtype == complex64 ||
+         std::string_view(row.text).find(to_string(dtype)) != std::string_view::npos;
+}
+
 /// The reference computes in double precision, where we keep the case's.
 bool has_right_dtype(const Case& drawn, DType ours, DType theirs) {
   if (theirs != float64 && theirs != complex128) return ours == theirs;
   if (widest(ours) != theirs) return false;
   const auto input = std::ranges::find_if(drawn.inputs, is_inexact, &Tensor::dtype);
-  if (input == drawn.inputs.end()) return itemsize(ours) > 2;  // the default dtype, or one that the row names
+  if (input == drawn.inputs.end()) return is_default_or_named(drawn.row, ours);
   const DType dtype = drawn.drawing.dtype;
   if (widest(dtype) == dtype) return ours == theirs;
   if (theirs == complex128) return ours == complex64;
   return ours == (dtype == complex64 ? float32 : dtype);
+}
+
+/// The rule for an integer or bool case that the reference answers only in a wider dtype.
+bool follows_from_integers(const Case& drawn, DType ours) {
+  if (is_inexact(ours)) return is_default_or_named(drawn.row, ours);
+  return ours == drawn.drawing.dtype || ours == int64 || ours == bool_;
 }
 
 /// In the dtype of `actual`, so that both have overflowed or wrapped alike.
@@ -119,9 +131,16 @@ Tensor weighted_sum(const Tensors& results) {
 Verdict judge_given(const Case& drawn, const Answer& answer) {
   const Row& row = drawn.row;
   const bool with_dtypes = row.reference_has_dtype && answer.status == Answer::Status::given;
-  if (const Verdict values = compare(drawn, evaluate(row, drawn.inputs), answer.results, with_dtypes);
-      !values)
+  const Tensors actual = evaluate(row, drawn.inputs);
+  if (const Verdict values = compare(drawn, actual, answer.results, with_dtypes); !values)
     return {"results: " + values.problem};
+  if (row.reference_has_dtype && answer.status == Answer::Status::widened) {
+    for (const Tensor& result : actual) {
+      if (!follows_from_integers(drawn, result.dtype())) return {"a result is " + to_string(result.dtype())};
+    }
+  }
+  if (!answer.refusal.empty() && drawn.drawing.size != Drawing::Size::empty)
+    return {"the reference's gradient raised " + answer.refusal};
   if (answer.gradients.empty()) return {};
   Tensors ours =
       gradients_of([&](const Tensors& inputs) { return weighted_sum(evaluate(row, inputs)); }, drawn.inputs);
@@ -181,8 +200,12 @@ Verdict judge(const Case& drawn, const Answer& answer) {
     } else if (drawn.drawing.size != Drawing::Size::empty) {
       verdict = {"the reference raised " + answer.refusal};
     } else {
-      // We may take more empty inputs than the reference does, but must not crash on any.
-      throws<Error>([&] { evaluate(drawn.row, drawn.inputs); }, {});
+      // We may take more empty inputs than the reference does, and refuse the others with an Error.
+      try {
+        evaluate(drawn.row, drawn.inputs);
+      } catch (const Error&) {
+        return {};
+      }
     }
   } catch (const std::exception& error) {
     verdict = {std::string("we threw: ") + error.what()};

@@ -20,6 +20,7 @@ struct Answer {
     refused
   };
   Status status = Status::given;
+  /// Why there are no results; or, if there are, why the gradients failed.
   std::string refusal;
   Tensors results;
   /// For the floating and complex inputs; none if the reference has no gradients.

@@ -20,7 +20,7 @@ std::map<std::string, std::vector<Case>> recorded_cases() {
     const std::vector<DType> dtypes = dtypes_of(row);
     for (const DType dtype : dtypes) cases[family].push_back(draw(row, {.dtype = dtype}));
     const DType usual = takes(row, float32) ? float32 : dtypes.back();
-    for (const std::uint64_t seed : {0, 1, 2}) {
+    for (std::uint64_t seed = 0; seed < empty_turns(row); ++seed) {
       Case drawn = draw(row, {.dtype = usual, .size = Size::empty, .seed = seed});
       if (std::ranges::count(drawn.inputs, 0, &Tensor::size) != 0 || has_kind(row, "length"))
         cases[family].push_back(std::move(drawn));

@@ -43,8 +43,8 @@ const Family family{
             "[* n m], [n m] mask, axis", .skips = bools | integers),
         ROW(nansum(a, -1, true), "a.nansum(-1, True)", "[n 2] special", .skips = complexes),
         ROW(nanmean(a, integer(b)), "np.nanmean(a.numpy(), int(b))", "[* n m], axis"),
-        ROW(nanmean(where(b, a, NAN), -1), "torch.where(b, a, math.nan).nanmean(-1)", "[n M], [n M] mask",
-            .skips = bools | integers | complexes, .order = 0),
+        ROW(nanmean(where(b, a, NAN), -1), "np.nanmean(np.where(b, a.numpy(), np.nan), -1)",
+            "[n M], [n M] mask", .skips = bools | integers),
 
         ROW(median(a, integer(b)), "a.double().quantile(0.5, int(b))", "[* N M], axis", .refuses = complexes),
         ROW(median(a, {0, -1}, true), "np.median(a.double().numpy(), (0, -1), keepdims=True)", "[N * M]",

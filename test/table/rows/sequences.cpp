@@ -46,6 +46,7 @@ const Family family{
         ROW(sort(a), "np.sort(a.numpy())", "[* n] special", .refuses = complexes),
         ROW(argsort(a, integer(b)), "np.argsort(a.numpy(), int(b), stable=True)", "[* n m] special, axis",
             .refuses = complexes),
+        ROW(argsort(a), "np.argsort(a.numpy(), stable=True)", "[* n] ties", .refuses = complexes),
         ROW(argsort(a, 0, {.descending = true}), "np.argsort(a.numpy(), 0, stable=True, descending=True)",
             "[n m] special", .refuses = complexes),
         ROW(fields<2>(top_k(a, integer(b))), "stable_top_k(a, int(b), -1, True)", "[* n], count n",
@@ -64,6 +65,7 @@ const Family family{
 
         ROW(unique_values(a), "uniques_of(a)[0]", "[* n]"),
         ROW(fields<2>(unique_counts(a)), "np.unique_counts(a.numpy())", "[* n] special", .skips = complexes),
+        ROW(fields<2>(unique_counts(a)), "uniques_of(a)[::3]", "[* n]"),
         ROW(fields<2>(unique_inverse(a)), "uniques_of(a)[::2]", "[* n] ties"),
         ROW(fields<4>(unique_all(a)), "uniques_of(a)", "[* n] ties"),
         ROW(isin(a, b), "np.isin(a.numpy(), b.numpy())", "[* n] ties, [m] ties"),
