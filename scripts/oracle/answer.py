@@ -28,8 +28,8 @@ import torch
 # In the order of reel::DType. NumPy has no bfloat16, and none is ever sent.
 DTYPES = "bool uint8 int8 int16 int32 int64 float16 - float32 float64 complex64 complex128".split()
 GIVEN, WIDENED, REFUSED = range(3)
-# How PyTorch says that a reference goes through NumPy, or that an op has no derivative. Other errors are faults.
-NO_DERIVATIVE = re.compile(r"numpy\(\) on|derivative for .* is not implemented|not support automatic differentiation")
+# How PyTorch says that a reference goes through NumPy, or has no derivative. Other errors are faults.
+NO_DERIVATIVE = re.compile(r"numpy\(\) on|derivative for .* not implemented|not support automatic diff")
 
 
 @dataclass
@@ -95,7 +95,7 @@ def weighted_sum(part: torch.Tensor, phase: float) -> torch.Tensor:
 
 
 def gradients(question: Question, scope: dict[str, Any]) -> list[Any]:
-    """Of a weighted sum of the results. Empty if they are not PyTorch's, or do not follow from the inputs."""
+    """Of a weighted sum of the results; none if those are not PyTorch's, or ignore the inputs."""
     inputs = [x.clone().requires_grad_(x.is_floating_point() or x.is_complex()) for x in question.inputs]
     total = torch.zeros((), dtype=torch.float64)
     for phase, result in enumerate(evaluate(question.expression, inputs, scope), start=1):

@@ -172,9 +172,11 @@ const Family family{
             .lengths_must_agree = false),
         ROW(linalg::cond(a, -2), "torch.linalg.cond(a, -2)", "[* N N] definite", .skips = exact,
             .looser = gaps, .lengths_must_agree = false),
-        ROW(linalg::cond(a, linalg::frobenius), "torch.linalg.cond(a, 'fro')", "[* N N] regular",
+        ROW(linalg::cond(a, linalg::frobenius),
+            "torch.linalg.matrix_norm(a) * torch.linalg.matrix_norm(a.inverse())", "[* N N] regular",
             .skips = exact),
-        ROW(linalg::cond(a, 1), "torch.linalg.cond(a, 1)", "[* N N] definite", .skips = exact),
+        ROW(linalg::cond(a, 1), "torch.linalg.matrix_norm(a, 1) * torch.linalg.matrix_norm(a.inverse(), 1)",
+            "[* N N] definite", .skips = exact),
         ROW(clip_by_norm(a, 2.5, -1),
             "a * (2.5 / torch.linalg.vector_norm(a, dim=-1, keepdim=True).clamp(min=2.5))", "[* m n]"),
 
