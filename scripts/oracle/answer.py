@@ -89,6 +89,10 @@ def evaluate(expression: str, inputs: list[torch.Tensor], scope: dict[str, Any])
     return list(result) if isinstance(result, tuple | list) else [result]
 
 
+def is_inexact(x: torch.Tensor) -> bool:
+    return x.is_floating_point() or x.is_complex()
+
+
 def weighted_sum(part: torch.Tensor, phase: float) -> torch.Tensor:
     weights = torch.sin(torch.arange(part.numel(), dtype=torch.float64) + phase)
     return (part * weights.reshape(part.shape)).sum()
@@ -96,12 +100,12 @@ def weighted_sum(part: torch.Tensor, phase: float) -> torch.Tensor:
 
 def gradients(question: Question, scope: dict[str, Any]) -> list[Any]:
     """Of a weighted sum of the results; none if those are not PyTorch's, or ignore the inputs."""
-    inputs = [x.clone().requires_grad_(x.is_floating_point() or x.is_complex()) for x in question.inputs]
+    inputs = [x.clone().requires_grad_(is_inexact(x)) for x in question.inputs]
     total = torch.zeros((), dtype=torch.float64)
     for phase, result in enumerate(evaluate(question.expression, inputs, scope), start=1):
         if not isinstance(result, torch.Tensor):
             return []
-        if result.is_floating_point() or result.is_complex():
+        if is_inexact(result):
             total = total + weighted_sum(torch.real(result), phase)
         if result.is_complex():
             total = total + weighted_sum(torch.imag(result), phase + 0.5)
@@ -119,7 +123,7 @@ def answer(question: Question, scope: dict[str, Any]) -> bytes:
     refusal = b""
     for wider in (None, torch.int64, torch.float64):
         inputs = [
-            x.to(wider) if wider and may_widen and not (x.is_floating_point() or x.is_complex()) else x.clone()
+            x.to(wider) if wider and may_widen and not is_inexact(x) else x.clone()
             for x, may_widen in zip(question.inputs, question.may_widen, strict=True)
         ]
         try:
