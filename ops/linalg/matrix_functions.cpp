@@ -28,7 +28,8 @@ Tensor raised(Tensor base, std::uint64_t exponent) {
   Tensor product;
   for (;; base = matmul(base, base)) {
     if ((exponent & 1U) != 0) product = product.defined() ? matmul(product, base) : base;
-    if ((exponent >>= 1U) == 0) return product;
+    exponent >>= 1U;
+    if (exponent == 0) return product;
   }
 }
 

@@ -33,7 +33,10 @@ double normal_cdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
 double gamma_cdf(double a, double x) {
   double sum = 0;
   double term = std::exp(a * std::log(x) - x - std::lgamma(a + 1));
-  for (int k = 1; term > 1e-9 * sum; term *= x / (a + k++)) sum += term;
+  for (int k = 1; term > 1e-9 * sum; ++k) {
+    sum += term;
+    term *= x / (a + k);
+  }
   return sum;
 }
 

@@ -98,6 +98,7 @@ TEST_CASE("split and folded generators are independent", "[random]") {
   family.push_back(parent);
 
   std::vector<Tensor> draws;
+  draws.reserve(family.size());
   for (random::Generator& member : family) draws.push_back(member.normal({10000}, float64));
   const Tensor all = reel::stack(draws);
   const Tensor members = arange(family.size());
