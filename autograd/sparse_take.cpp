@@ -44,8 +44,8 @@ void detail::define_sparse_take_derivative() {
   define_specially(take_op, {.joint = give_rows, .keeps_inputs = true, .wraps = true});
 }
 
-Tensor take(const Variable& table, const Tensor& indices, int axis) {
-  if (resolve_axis(take_op.name, axis, table.shape()) != 0) return take(table.value(), indices, axis);
+Tensor take(const Variable& table, const Tensor& indices, Axis axis) {
+  if (resolve_axis(take_op.name, axis.value, table.shape()) != 0) return take(table.value(), indices, axis);
   return read_rows(table, indices, [&](const Tensor& value) { return take(value, indices, 0); });
 }
 

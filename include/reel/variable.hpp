@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reel/api.hpp"
+#include "reel/axis.hpp"
 #include "reel/tensor.hpp"
 
 namespace reel {
@@ -78,9 +79,7 @@ class REEL_API Variable {
 };
 
 /// As take() of a tensor, but it holds no snapshot of the table. Along axis 0 the gradient is IndexedSlices.
-REEL_API Tensor take(const Variable& table, const Tensor& indices, int axis = 0);
-template <class T, class = detail::IfFloatingOrBool<T>>
-Tensor take(const Variable& table, const Tensor& indices, T not_an_axis) = delete;
+REEL_API Tensor take(const Variable& table, const Tensor& indices, Axis axis = 0);
 
 REEL_API std::ostream& operator<<(std::ostream& out, const Variable& variable);
 

@@ -129,9 +129,9 @@ Tensor index_get(const Tensor& x, const Subscripts& index) {
   return read(x, select("index_get", checked("index_get", x).shape, index));
 }
 
-Tensor take(const Tensor& x, const Tensor& indices, int axis) {
+Tensor take(const Tensor& x, const Tensor& indices, Axis axis) {
   const Shape& shape = checked("take", x).shape;
-  const std::size_t along = resolve_axis("take", axis, shape);
+  const std::size_t along = resolve_axis("take", axis.value, shape);
   return run(op::take, Attributes::of(op::TakenAxis{static_cast<std::int64_t>(along), shape[along]}), x,
              indices);
 }

@@ -114,6 +114,6 @@ REEL_API Tensor diag_embed(const Tensor& values, Diagonal offset = 0);
 REEL_API Tensor diag(const Tensor& x, Diagonal offset = 0);
 
 /// The entries at integer `indices` along `axis`, which their axes replace. Negative ones count from the end.
-REEL_API Tensor take(const Tensor& x, const Tensor& indices, int axis = 0);
+REEL_API Tensor take(const Tensor& x, const Tensor& indices, Axis axis = 0);
 
 }  // namespace reel

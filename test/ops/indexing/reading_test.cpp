@@ -11,6 +11,12 @@ static_assert(std::is_constructible_v<Slice, std::size_t, std::optional<std::int
 static_assert(!std::is_constructible_v<Slice, int, double> && !std::is_constructible_v<Slice, bool, int>);
 static_assert(!std::is_constructible_v<Slice, int, int, double>);
 
+template <class Table, class T>
+constexpr bool is_axis_of_take = requires(Table x, Tensor ids, T axis) { take(x, ids, axis); };
+static_assert(is_axis_of_take<Tensor, std::size_t> && is_axis_of_take<Variable, int>);
+static_assert(!is_axis_of_take<Tensor, bool> && !is_axis_of_take<Tensor, double>);
+static_assert(!is_axis_of_take<Variable, bool> && !is_axis_of_take<Variable, double>);
+
 TEST_CASE("masks index as in NumPy", "[indexing]") {
   const Tensor x = reshape(arange(24), {2, 3, 4});
   const Tensor rows = tensor({true, false, true});
