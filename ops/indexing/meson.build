@@ -1,6 +1,7 @@
 sources += files(
   'nonzero.cpp',
   'reading.cpp',
+  'scattering.cpp',
   'selection.cpp',
   'updates.cpp',
   'writing.cpp',

@@ -1,10 +1,10 @@
 // The ops that write by index.
-#include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
 
 #include "lib/core/element.hpp"
+#include "ops/indexing/scattering.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/operands.hpp"
 
@@ -17,53 +17,6 @@ namespace {
 
 ScatterKind kind_of(const Call& call) { return static_cast<ScatterKind>(call.op.variant); }
 
-void scatter(ScatterKind kind, const Picked& to, const TensorImpl& values) {
-  backend(to.view.device).indexing().scatter(kind, to, values);
-}
-
-/// The same selection from a tensor that has only what the ranges and integers leave. A scratch tensor of
-/// that shape is touched only where it is picked, and so costs no more than the update.
-PooledVector<Cut> compacted(op::Cuts cuts) {
-  PooledVector<Cut> compact;
-  for (const Cut& cut : cuts) {
-    if (cut.kind != Cut::Kind::drop)
-      compact.push_back(cut.kind == Cut::Kind::range ? whole_axis(cut.count) : cut);
-  }
-  return compact;
-}
-
-/// Combines in float32, and rounds each element once.
-void combine_into_half(ScatterKind kind, const TensorImpl& target, op::Cuts cuts, const Tensor& positions,
-                       const TensorImpl& values) {
-  const Tensor wide_values = materialize(values, float32);
-  if (target.size / 2 <= op::shape_after(cuts).elements()) {
-    const Tensor wide = materialize(target, float32);
-    scatter(kind, PickedElements(impl(wide), cuts, positions), impl(wide_values));
-    backend(target.device).copy(target, impl(wide));
-    return;
-  }
-  const PooledVector<Cut> compact = compacted(cuts);
-  const Tensor scratch = new_tensor(op::shape_before(compact), float32, target.device);
-  const PickedElements narrow(target, cuts, positions);
-  const PickedElements wide(impl(scratch), compact, positions);
-  scatter(ScatterKind::set, wide, impl(materialize(impl(narrow.gathered()), float32)));
-  scatter(kind, wide, impl(wide_values));
-  scatter(ScatterKind::set, narrow, impl(materialize(impl(wide.gathered()), target.dtype)));
-}
-
-/// Throws only before the first write.
-void write(ScatterKind kind, const TensorImpl& target, op::Cuts cuts, const Tensor& positions,
-           const TensorImpl& values) {
-  if (op::shape_after(cuts).elements() == 0) return;
-  if (kind == ScatterKind::set && impl(positions).is_number) {
-    backend(target.device).copy(impl(cut_view(target, cuts)), values);
-  } else if (kind != ScatterKind::set && is_half(target.dtype)) {
-    combine_into_half(kind, target, cuts, positions, values);
-  } else {
-    scatter(kind, PickedElements(target, cuts, positions), values);
-  }
-}
-
 Spec describe_scatter(const Call& call, std::size_t /*output*/) { return describe_like_input(call, 2); }
 
 void compute_scatter(Call& call, const Spec& spec) {
@@ -73,8 +26,8 @@ void compute_scatter(Call& call, const Spec& spec) {
     copy = x.dense ? new_tensor_like(x, spec.dtype) : new_tensor(spec.shape, spec.dtype, call.device);
     if (x.size != 0) call.backend().copy(impl(copy), x);
   }
-  write(kind_of(call), copy.defined() ? impl(copy) : x, call.attributes.as_list<Cut>(), *call.inputs[1],
-        call.input(0));
+  write_picked(kind_of(call), copy.defined() ? impl(copy) : x, call.attributes.as_list<Cut>(),
+               *call.inputs[1], call.input(0));
   call.outputs[0] = copy.defined() ? std::move(copy) : call.take_over(2);
 }
 
@@ -89,13 +42,13 @@ Tensor identity_of(ScatterKind kind, DType dtype) {
   return identity;
 }
 
-/// Writes the first input over the identity, in the dtype `working`.
-void collect(Call& call, const Spec& spec, ScatterKind kind, DType working, op::Cuts cuts,
-             const Tensor& positions) {
+/// Writes the first input over the identity.
+void collect(Call& call, const Spec& spec, ScatterKind kind, op::Cuts cuts, const Tensor& positions) {
+  const DType working = compute_dtype(spec.dtype);
   const Tensor total = new_tensor(spec.shape, working, call.device);
   if (total.size() != 0) call.backend().copy(impl(total), impl(identity_of(kind, working)));
   const Tensor values = is_half(spec.dtype) ? materialize(call.input(0), float32) : *call.inputs[0];
-  write(kind, impl(total), cuts, positions, impl(values));
+  write_picked(kind, impl(total), cuts, positions, impl(values));
   call.outputs[0] = materialize(impl(total), spec.dtype);
 }
 
@@ -104,17 +57,7 @@ Spec describe_collect(const Call& call, std::size_t /*output*/) {
 }
 
 void compute_collect(Call& call, const Spec& spec) {
-  collect(call, spec, kind_of(call), compute_dtype(spec.dtype), call.attributes.as_list<Cut>(),
-          *call.inputs[1]);
-}
-
-/// A segment can be long, and a running float32 sum of ones stops at 2^24.
-void compute_segment_sum(Call& call, const Spec& spec) {
-  constexpr std::int64_t longest_narrow_sum = 1024;
-  const bool widens = is_inexact(spec.dtype) && call.input(1).size > longest_narrow_sum;
-  collect(call, spec, ScatterKind::add,
-          widens ? promote_types(spec.dtype, float64) : compute_dtype(spec.dtype),
-          call.attributes.as_list<Cut>(), *call.inputs[1]);
+  collect(call, spec, kind_of(call), call.attributes.as_list<Cut>(), *call.inputs[1]);
 }
 
 void compute_unslice(Call& call, const Spec& spec) {
@@ -132,7 +75,7 @@ Spec describe_take_gradient(const Call& call, std::size_t /*output*/) {
 void compute_take_gradient(Call& call, const Spec& spec) {
   const Selection taken =
       select_taken(call.op.name, spec.shape, call.input(1), call.attributes.as<op::TakenAxis>().axis);
-  collect(call, spec, ScatterKind::add, compute_dtype(spec.dtype), taken.cuts, taken.positions);
+  collect(call, spec, ScatterKind::add, taken.cuts, taken.positions);
 }
 
 void compute_previous_write(Call& call, const Spec& spec) {
@@ -162,7 +105,7 @@ constinit const std::array<Op, 5> scatter_ops{
     Op{"scatter_max", describe_scatter, compute_scatter, variant(ScatterKind::max)}};
 
 constinit const std::array<Op, 4> segment_ops{
-    Op{"segment_sum", describe_collect, compute_segment_sum, variant(ScatterKind::add)},
+    Op{"segment_sum", describe_collect, compute_collect, variant(ScatterKind::add)},
     Op{"segment_prod", describe_collect, compute_collect, variant(ScatterKind::multiply)},
     Op{"segment_min", describe_collect, compute_collect, variant(ScatterKind::min)},
     Op{"segment_max", describe_collect, compute_collect, variant(ScatterKind::max)}};

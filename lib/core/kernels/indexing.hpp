@@ -25,6 +25,14 @@ enum class ScatterKind : std::uint8_t {
   exchange  // as set, but each value is replaced by what it overwrote; for contiguous int64 values
 };
 
+/// The positions that occur often. Both tensors are contiguous int64, or undefined if there are none.
+struct FrequentPositions {
+  /// Each of them from entry 1 on. Entry 0 repeats entry 1.
+  Tensor listed;
+  /// For each position that was given, its entry in `listed`, or 0 if it is rare.
+  Tensor entries;
+};
+
 /// Which entries of a matrix are stored, in compressed rows. It has at least one.
 struct SparsePattern {
   /// Contiguous int64: `rows + 1` offsets, then each entry's column.
@@ -42,7 +50,7 @@ class IndexingKernels {
   /// or for add perhaps half its precision. Only set takes 16-bit floats. Never throws.
   virtual void scatter(ScatterKind kind, const Picked& to, const TensorImpl& values) const = 0;
 
-  // The indices and positions of the next four are contiguous int64.
+  // The indices and positions of the next five are contiguous int64.
 
   /// Whether all lie in [0, length).
   virtual bool all_below(const TensorImpl& indices, std::int64_t length) const = 0;
@@ -51,6 +59,8 @@ class IndexingKernels {
   /// Turns row-major positions in `shape` into offsets for `strides`.
   virtual void restride(const TensorImpl& result, const TensorImpl& positions, const Shape& shape,
                         const Shape& strides) const = 0;
+  /// Those that occur more than `times` times.
+  virtual FrequentPositions find_frequent(const TensorImpl& positions, std::int32_t times) const = 0;
   /// Where the contiguous `mask` holds, in ascending order.
   virtual void find_true(const TensorImpl& positions, const TensorImpl& mask) const = 0;
   virtual std::int64_t count_true(const TensorImpl& mask) const = 0;

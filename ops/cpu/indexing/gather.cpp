@@ -24,10 +24,7 @@ struct Strip {
   /// Of rows wider than 1, only those whose position falls to this owner are visited.
   std::uint64_t owner = 0, owners = 1;
 
-  /// By a hash, so that positions that crowd together are still shared evenly.
-  bool owns(std::int64_t position) const {
-    return ((static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15U >> 32) * owners >> 32) == owner;
-  }
+  bool owns(std::int64_t position) const { return ((mixed(position) >> 32) * owners >> 32) == owner; }
 };
 
 using StripKernel = void (*)(Strip strip);

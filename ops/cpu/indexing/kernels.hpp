@@ -6,6 +6,11 @@
 
 namespace reel::cpu {
 
+/// A hash whose high bits are spread evenly, even for positions that crowd together.
+constexpr std::uint64_t mixed(std::int64_t position) {
+  return static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15U;
+}
+
 class CpuIndexingKernels final : public IndexingKernels {
  public:
   void gather(const TensorImpl& result, const Picked& from) const override;
@@ -15,6 +20,7 @@ class CpuIndexingKernels final : public IndexingKernels {
   void wrap(const TensorImpl& result, const TensorImpl& indices, std::int64_t length) const override;
   void restride(const TensorImpl& result, const TensorImpl& positions, const Shape& shape,
                 const Shape& strides) const override;
+  FrequentPositions find_frequent(const TensorImpl& positions, std::int32_t times) const override;
   void find_true(const TensorImpl& positions, const TensorImpl& mask) const override;
   std::int64_t count_true(const TensorImpl& mask) const override;
 

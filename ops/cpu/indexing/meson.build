@@ -1,4 +1,5 @@
 sources += files(
+  'frequent.cpp',
   'gather.cpp',
   'kernels.cpp',
   'positions.cpp',

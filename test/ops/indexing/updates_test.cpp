@@ -144,6 +144,64 @@ TEST_CASE("a long float32 segment keeps its digits", "[indexing]") {
   CHECK(same(segment_sum(x, zeros({2001}, int64), 1), tensor({(1 << 24) + 2000}, float32)));
 }
 
+TEST_CASE("a long run of additions into one element keeps its digits", "[indexing]") {
+  // Every other id is 1 or 3. Beside 2^24, a running float32 sum would drop every 1.
+  constexpr std::int64_t count = 6000;
+  constexpr double start = 1 << 24;
+  for (const auto& [length, width] : {std::pair{5, 1}, {1000, 3}, {2000, 3}, {50000, 1}, {50000, 17}}) {
+    std::vector<std::int64_t> ids;
+    std::vector<double> totals(length);
+    totals[1] = totals[3] = start;
+    const Tensor initial = from_vector(totals, {length, 1});
+    for (std::int64_t i = 0; i < count; ++i) {
+      ids.push_back(i % 2 == 0 ? i % 4 + 1 : 4 + i * 7 % (length - 4));
+      totals[ids.back()] += 1;
+    }
+    const Tensor rows = from_vector(ids);
+    const Tensor each = contiguous(broadcast_to(rows(colon, newaxis), {count, width}));
+    for (const DType dtype : {float32, complex64}) {
+      CAPTURE(length, width, dtype);
+      const Tensor x = broadcast_to(initial, {length, width}).to(dtype);
+      const Tensor expected = broadcast_to(from_vector(totals, {length, 1}), x.shape()).to(dtype);
+      CHECK(same(index_add(x, rows, 1), expected));
+      CHECK(same(scatter_add(x, each, ones(each.shape(), dtype), 0), expected));
+      CHECK(same(scatter_add(transpose(x), reshape(rows, {1, count}), 1, 1), transpose(expected)));
+      const Subscripts mixed{1, Slice({}, {}, -1), newaxis, reshape(rows, {2, -1}), tensor(0)};
+      CHECK(same(index_add(broadcast_to(transpose(x)(ellipsis, newaxis), {2, width, length, 2}), mixed, 1),
+                 reel::stack({reel::stack({transpose(x), transpose(x)}, -1),
+                              reel::stack({transpose(expected), transpose(x)}, -1)})));
+    }
+  }
+}
+
+TEST_CASE("long sums keep their digits in gradients, in 16 bits and in place", "[indexing]") {
+  const Tensor ids = full({4001}, -1);
+  const Tensor values = index_set(ones({4001}), 0, 1 << 24);
+  const Tensor total = tensor((1 << 24) + 4000, float32);
+  for (const std::int64_t length : {2, 50000}) {
+    const auto last_gradient = [&](const Function& read) {
+      return grad([&](const Tensor& x) { return sum(read(x) * values); })(zeros({length}))(-1);
+    };
+    CHECK(same(last_gradient([&](const Tensor& x) { return take(x, ids); }), total));
+    CHECK(same(last_gradient([&](const Tensor& x) { return x(ids); }), total));
+    CHECK(same(segment_sum(values, ids + length, length)(-1), total));
+    const Tensor cancelled = index_set(values, -1, -(1 << 24));
+    CHECK(same(index_add(zeros({length}, float16), ids, cancelled)(-1), tensor(3999, float16)));
+
+    Tensor x = zeros({length});
+    const void* buffer = x.bytes();
+    x = index_add(std::move(x), ids, values);
+    CHECK(x.bytes() == buffer);
+    CHECK(same(x(Slice(-2, {})), {0, (1 << 24) + 4000}));
+  }
+}
+
+TEST_CASE("30,000,000 ones add up in one element", "[indexing][.large]") {
+  const Tensor ids = zeros({30000000}, int64);
+  for (const std::int64_t length : {1, 10000000})
+    CHECK(same(index_add(zeros({length, 2}), ids, 1)(0), {30000000, 30000000}));
+}
+
 TEST_CASE("empty segments have stated values, and bad ids are errors", "[indexing]") {
   dirty_allocator();
   const Tensor x = tensor({2.0, 4.0});
@@ -170,12 +228,12 @@ TEST_CASE("large scatters write in index order on any number of threads", "[inde
   for (const auto [outer, count, inner, per_element] :
        {Sizes{1, 70000, 1, false}, Sizes{1, 3000, 33, false}, Sizes{1, 20, 5000, false},
         Sizes{9, 400, 20, false}, Sizes{1, 100, 700, true}, Sizes{300, 250, 1, true}}) {
-    const Tensor values = sample({outer, count, inner}, float32);
+    const Tensor values = sample({outer, count, inner}, float64);
     const Tensor indices = some_indices(per_element ? values.shape() : Shape{1, count, 1}, length);
-    const auto flat_values = values.to_vector<float>();
+    const auto flat_values = values.to_vector<double>();
     const auto flat_indices = broadcast_to(indices, values.shape()).to_vector<std::int64_t>();
-    std::vector<float> sums(outer * length * inner);
-    std::vector<float> lasts = sums;
+    std::vector<double> sums(outer * length * inner);
+    std::vector<double> lasts = sums;
     for (std::int64_t i = 0; i < values.size(); ++i) {
       const std::int64_t place = (i / (count * inner) * length + flat_indices[i]) * inner + i % inner;
       sums[place] += flat_values[i];
@@ -185,8 +243,14 @@ TEST_CASE("large scatters write in index order on any number of threads", "[inde
     for (const int threads : {1, 3}) {
       CAPTURE(outer, count, inner, threads);
       const ThreadCount scope(threads);
-      CHECK(same(scatter_add(zeros(shape), indices, values, 1), from_vector(sums, shape)));
-      CHECK(same(scatter_set(zeros(shape), indices, values, 1), from_vector(lasts, shape)));
+      CHECK(same(scatter_add(zeros(shape, float64), indices, values, 1), from_vector(sums, shape)));
+      CHECK(same(scatter_set(zeros(shape, float64), indices, values, 1), from_vector(lasts, shape)));
     }
+    const auto narrow_sums = [&](int threads) {
+      const ThreadCount scope(threads);
+      return scatter_add(zeros(shape), indices, values, 1);
+    };
+    CHECK(near(narrow_sums(1), from_vector(sums, shape), 1e-4));
+    CHECK(same(narrow_sums(3), narrow_sums(1)));
   }
 }
