@@ -29,7 +29,7 @@ REEL_API Tensor copy_from_pointer(const void* data, DType dtype, const Shape& sh
                                   const Shape& strides = {});
 template <class T>
 Tensor copy_from_pointer(const T* data, const Shape& shape, const Shape& strides = {}) {
-  return copy_from_pointer(data, dtype_of<T>(), shape, strides);
+  return copy_from_pointer(static_cast<const void*>(data), dtype_of<T>(), shape, strides);
 }
 
 /// The same without a copy. The memory is never written, and the caller keeps it alive and unchanged for as
@@ -37,8 +37,21 @@ Tensor copy_from_pointer(const T* data, const Shape& shape, const Shape& strides
 REEL_API Tensor borrow_pointer(const void* data, DType dtype, const Shape& shape, BorrowOptions options = {});
 template <class T>
 Tensor borrow_pointer(const T* data, const Shape& shape, BorrowOptions options = {}) {
-  return borrow_pointer(data, dtype_of<T>(), shape, std::move(options));
+  return borrow_pointer(static_cast<const void*>(data), dtype_of<T>(), shape, std::move(options));
 }
+
+namespace detail {
+/// A number that is too wide to be raw storage for bytes or 16-bit floats.
+template <class T>
+using IfWideNumber =
+    std::enable_if_t<(sizeof(std::conditional_t<std::is_arithmetic<T>::value, T, char>) > 2)>;
+}  // namespace detail
+
+/// A DType says what the bytes are, and converts nothing: leave it out, and call to() on the result.
+template <class T, class = detail::IfWideNumber<T>>
+Tensor copy_from_pointer(const T* data, DType dtype, const Shape& shape, const Shape& strides = {}) = delete;
+template <class T, class = detail::IfWideNumber<T>>
+Tensor borrow_pointer(const T* data, DType dtype, const Shape& shape, BorrowOptions options = {}) = delete;
 
 namespace detail {
 

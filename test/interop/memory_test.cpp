@@ -4,6 +4,17 @@
 
 #include "test/support/testing.hpp"
 
+namespace {
+
+// Were it to compile, the floats would be read as doubles, and past their end.
+template <class T>
+constexpr bool takes_a_dtype = requires(T* data) { copy_from_pointer(data, float64, {2}); } ||
+                               requires(T* data) { borrow_pointer(data, float64, {2}); };
+static_assert(takes_a_dtype<void> && takes_a_dtype<const char>);
+static_assert(!takes_a_dtype<float> && !takes_a_dtype<const int>);
+
+}  // namespace
+
 TEST_CASE("a pointer is copied or borrowed with any strides", "[interop]") {
   std::array<double, 6> values{0, 1, 2, 3, 4, 5};
   const Tensor copied = copy_from_pointer(values.data(), {2, 3});
