@@ -81,17 +81,21 @@ struct VectorProduct {
   }
 };
 
-/// Adds in blocks of columns, so that a long sum keeps its digits.
+/// A long sum is split in halves, so that its error does not grow with it.
 template <class T>
 void combine_columns(T* result, const Block<T>& matrix, const T* x) {
   constexpr std::int64_t block = 1024;
-  const Scratch<T> partial(matrix.cols > block ? matrix.rows : 0);
-  for (std::int64_t left = 0; left < matrix.cols; left += block) {
-    const Block<T> columns{matrix.data + left * matrix.col, std::min(block, matrix.cols - left), matrix.rows,
-                           matrix.col, 1};
-    kernels<T>().combine_rows(left == 0 ? result : partial.data(), columns, x + left);
-    for (std::int64_t i = 0; left != 0 && i < matrix.rows; ++i) result[i] += partial.data()[i];
+  if (matrix.cols <= block) {
+    kernels<T>().combine_rows(result, {matrix.data, matrix.cols, matrix.rows, matrix.col, 1}, x);
+    return;
   }
+  const std::int64_t half = round_up(divide_up(matrix.cols, 2), block);
+  const Scratch<T> rest(matrix.rows);
+  combine_columns(result, {matrix.data, matrix.rows, half, matrix.row, matrix.col}, x);
+  combine_columns(rest.data(),
+                  {matrix.data + half * matrix.col, matrix.rows, matrix.cols - half, matrix.row, matrix.col},
+                  x + half);
+  for (std::int64_t i = 0; i < matrix.rows; ++i) result[i] += rest.data()[i];
 }
 
 template <class T>

@@ -73,3 +73,11 @@ TEST_CASE("summed axes never broadcast outside einsum", "[einsum]") {
   CHECK_ERROR(ValueError, tensordot(a, a, {}, {}), "tensordot", "all axes or none");
   CHECK_ERROR(ShapeError, dot(a, ones({4, 3, 2})), "dot", "ambiguous");
 }
+
+TEST_CASE("a long float32 sum down the columns keeps its digits", "[einsum][kernels]") {
+  // Beside 2^35, a running sum of blocks would drop each block's 1024.
+  constexpr std::int64_t n = 1 << 18;
+  constexpr double first = 1LL << 35;
+  const Tensor columns = concat({full({1, 2}, first), ones({n, 2})});
+  CHECK(near(vecdot(columns, ones({n + 1, 1}), 0), full({2}, first + n), 5e-7));
+}
