@@ -1,4 +1,4 @@
-// Opt-in: lets fmt print reel's types. A tensor takes a precision, as in "{:.2}".
+// Opt-in: lets fmt print reel's types. A tensor or a sparse matrix takes a precision, as in "{:.2}".
 #pragma once
 
 #include <fmt/format.h>
@@ -8,6 +8,7 @@
 #include "reel/device.hpp"
 #include "reel/dtype.hpp"
 #include "reel/shape.hpp"
+#include "reel/sparse.hpp"
 #include "reel/tensor.hpp"
 #include "reel/variable.hpp"
 
@@ -34,8 +35,8 @@ struct TensorFormatter {
       throw fmt::format_error("a tensor takes only a precision, as in {:.2}");
     return at;
   }
-  template <class Context>
-  auto format(const Tensor& x, Context& context) const {
+  template <class T, class Context>
+  auto format(const T& x, Context& context) const {
     return fmt::format_to(context.out(), "{}", to_string(x, options));
   }
   PrintOptions options;
@@ -53,6 +54,8 @@ template <>
 struct fmt::formatter<reel::Tensor> : reel::detail::TensorFormatter {};
 template <>
 struct fmt::formatter<reel::Variable> : reel::detail::TensorFormatter {};
+template <>
+struct fmt::formatter<reel::SparseMatrix> : reel::detail::TensorFormatter {};
 
 // A shape is a range, which would make its formatter ambiguous beside <fmt/ranges.h>.
 FMT_BEGIN_NAMESPACE

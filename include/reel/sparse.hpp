@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <iosfwd>
 #include <string>
 
@@ -56,6 +57,8 @@ class REEL_API SparseMatrix {
   SparseMatrix operator()(const Slice& rows) const;
   /// The same for a vector of indices, which may repeat or be negative, or for a mask.
   SparseMatrix operator()(const Tensor& rows) const;
+  /// `x({0, 2})` could be either: write `Slice(0, 2)` or `tensor({0, 2})`.
+  SparseMatrix operator()(std::initializer_list<Dim> rows) const = delete;
 
  private:
   friend struct detail::SparseAccess;

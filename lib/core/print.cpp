@@ -1,4 +1,6 @@
 // Tensors as text, laid out as by NumPy's array2string.
+#include "lib/core/print.hpp"
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -221,13 +223,17 @@ std::string to_string(const Tensor& x, PrintOptions options) {
   return Printer(impl(x), options).print();
 }
 
-std::ostream& operator<<(std::ostream& out, const Tensor& x) {
+PrintOptions detail::print_options_of(const std::ostream& out) {
   constexpr std::streamsize stream_default = 6;
   PrintOptions options;
   if (out.precision() != stream_default && out.precision() >= 0) {
     options.precision = static_cast<int>(std::min<std::streamsize>(out.precision(), 100));
   }
-  return out << to_string(x, options);
+  return options;
+}
+
+std::ostream& operator<<(std::ostream& out, const Tensor& x) {
+  return out << to_string(x, detail::print_options_of(out));
 }
 
 }  // namespace reel

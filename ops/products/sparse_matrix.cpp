@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "lib/core/observer.hpp"
+#include "lib/core/print.hpp"
 #include "ops/indexing/selection.hpp"
 #include "ops/operands.hpp"
 #include "ops/products/sparse_descriptions.hpp"
@@ -201,6 +202,8 @@ std::string to_string(const SparseMatrix& x, PrintOptions options) {
   return text;
 }
 
-std::ostream& operator<<(std::ostream& out, const SparseMatrix& x) { return out << to_string(x); }
+std::ostream& operator<<(std::ostream& out, const SparseMatrix& x) {
+  return out << to_string(x, print_options_of(out));
+}
 
 }  // namespace reel

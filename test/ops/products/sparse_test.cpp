@@ -1,3 +1,5 @@
+#include <iomanip>
+#include <reel/fmt.hpp>
 #include <reel/ops/indexing.hpp>
 #include <reel/sparse.hpp>
 #include <sstream>
@@ -11,6 +13,10 @@ SparseMatrix example() {
   return SparseMatrix::from_coo(tensor({2, 0, 2, 0, 2}, int32), tensor({3, 1, 0, 1, 3}, uint8),
                                 tensor({1.0, 2.0, 3.0, 3.0, -1.0}), {3, 4});
 }
+
+template <class Matrix>
+constexpr bool takes_bare_list = requires(Matrix x, std::int64_t n) { x({0, n}); };
+static_assert(!takes_bare_list<SparseMatrix>, "a list of rows would pass for a Slice");
 
 }  // namespace
 
@@ -123,4 +129,11 @@ TEST_CASE("a sparse matrix prints its entries", "[sparse]") {
   CHECK(out.str() == "sparse int32 [3, 4] with 3 stored\n  (0, 1) 5\n  (2, 0) 3\n  (2, 3) 0|undefined");
   CHECK(to_string(example().to(int32), {.threshold = 2, .edge_items = 1}) ==
         "sparse int32 [3, 4] with 3 stored\n  (0, 1) 5\n  ...\n  (2, 3) 0");
+
+  const SparseMatrix fraction = SparseMatrix::from_dense(tensor({{0.0, 0.123456}}));
+  const std::string two_digits = "sparse float32 [1, 2] with 1 stored\n  (0, 1) 0.12";
+  CHECK(fmt::format("{:.2}", fraction) == two_digits);
+  std::ostringstream rounded;
+  rounded << std::setprecision(2) << fraction;
+  CHECK(rounded.str() == two_digits);
 }
