@@ -1,5 +1,6 @@
 sources += files(
   'convolution.cpp',
+  'fused_update.cpp',
   'operands.cpp',
   'pooling.cpp',
   'sliding.cpp',

@@ -1,7 +1,6 @@
 // Changing variables in place.
 #include "reel/ops/update.hpp"
 
-#include <array>
 #include <cstdint>
 #include <mutex>
 #include <utility>
@@ -20,23 +19,6 @@ namespace reel {
 using namespace detail;
 
 namespace {
-
-void compute_adam(Call& call, const Spec& /*first*/) {
-  Backend& device = call.backend();
-  const AdamTensors before{&call.input(0), &call.input(1), &call.input(2)};
-  const Tensor gradient = materialize(call.input(3), before.weight->dtype);
-  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-    if (!call.may_overwrite(i)) call.allocate(describe_like_input(call, i), i);
-  }
-  for (std::size_t i = 0; i < call.outputs.size(); ++i) {
-    if (!call.outputs[i].defined()) call.outputs[i] = call.take_over(i);
-  }
-  if (before.weight->size == 0) return;
-  const AdamTensors after{&impl(call.outputs[0]), &impl(call.outputs[1]), &impl(call.outputs[2])};
-  device.adam(call.attributes.as<AdamCoefficients>(), after, before, impl(gradient));
-}
-
-constinit const Op adam_op{"adam_update", describe_like_input, compute_adam};
 
 void require_room(const char* name, const VariableCell& target, DType amount) {
   if (promote_types(target.dtype, amount) != target.dtype) {
@@ -114,34 +96,6 @@ void run_update(const Variable& variable, const std::function<void()>& update) {
   announce_update(variable);
   const Pause unrecorded;
   update();
-}
-
-void adam_update(Variable& weight, Variable& m, Variable& v, const Tensor& gradient,
-                 const AdamCoefficients& coefficients) {
-  const char* name = adam_op.name;
-  if (!is_floating(weight.dtype()))
-    fail<DTypeError>(name, "the weight must be floating, not {}", weight.dtype());
-  require_match(name, "the gradient", weight, gradient);
-  if (weight == m || weight == v || m == v)
-    fail<ValueError>(name, "the weight and its moments must be three variables");
-  for (const Variable* moment : {&m, &v}) {
-    if (moment->shape() != weight.shape()) {
-      fail<ShapeError>(name, "the weight has shape {}, but a moment has shape {}", weight.shape(),
-                       moment->shape());
-    }
-    if (moment->dtype() != compute_dtype(weight.dtype())) {
-      fail<DTypeError>(name, "a {} weight needs {} moments, not {}", weight.dtype(),
-                       compute_dtype(weight.dtype()), moment->dtype());
-    }
-  }
-  const Pause unrecorded;
-  const std::scoped_lock lock(cell(weight).mutex, cell(m).mutex, cell(v).mutex);
-  std::array<Tensor, 3> updated;
-  run_into(updated, adam_op, Attributes::of(coefficients), std::move(cell(weight).value),
-           std::move(cell(m).value), std::move(cell(v).value), gradient);
-  cell(weight).value = std::move(updated[0]);
-  cell(m).value = std::move(updated[1]);
-  cell(v).value = std::move(updated[2]);
 }
 
 }  // namespace reel

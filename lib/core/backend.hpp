@@ -10,15 +10,12 @@
 #include "lib/core/axes.hpp"
 #include "lib/core/tensor_impl.hpp"
 
-namespace reel {
-struct AdamCoefficients;
-}  // namespace reel
-
 namespace reel::detail {
 
 class IndexingKernels;
 class SamplingKernels;
 class SequenceKernels;
+class UpdateKernels;
 
 /// Enumerated in ops/functors/catalog.hpp, beside the functors.
 enum class MapKind : std::uint8_t;
@@ -50,10 +47,6 @@ enum class RowKind : std::uint8_t {
   log_softmax,
   cross_entropy,          // operands: logits, labels; one result per row
   cross_entropy_gradient  // operands: logits, labels, one factor per row
-};
-
-struct AdamTensors {
-  const TensorImpl *weight, *m, *v;
 };
 
 using Operands = std::span<const TensorImpl* const>;
@@ -94,13 +87,10 @@ class Backend {
   virtual const IndexingKernels& indexing() = 0;
   virtual const SequenceKernels& sequences() = 0;
   virtual const SamplingKernels& sampling() = 0;
+  virtual const UpdateKernels& updates() = 0;
 
   /// Along the last axis of contiguous float32 or float64 tensors. `result` may be the first operand.
   virtual void normalize_rows(RowKind kind, const TensorImpl& result, Operands operands) = 0;
-
-  /// All are contiguous, and each of `after` may be the same as in `before`. Never throws.
-  virtual void adam(const AdamCoefficients& coefficients, AdamTensors after, AdamTensors before,
-                    const TensorImpl& gradient) = 0;
 };
 
 /// Throws DeviceError if the device cannot be used.

@@ -1,1 +1,18 @@
-sources += files('adam.cpp', 'optimizer.cpp', 'schedule.cpp')
+sources += files(
+  'accumulator.cpp',
+  'adagrad.cpp',
+  'adam.cpp',
+  'checks.cpp',
+  'clipping.cpp',
+  'ftrl.cpp',
+  'fused_optimizer.cpp',
+  'groups.cpp',
+  'lbfgs.cpp',
+  'line_search.cpp',
+  'moving_average.cpp',
+  'optimizer.cpp',
+  'plateau.cpp',
+  'rms_prop.cpp',
+  'schedule.cpp',
+  'sgd.cpp',
+)

@@ -1,12 +1,12 @@
 #include "reel/optim/optimizer.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <unordered_set>
 
 #include "lib/core/fail.hpp"
+#include "lib/optim/checks.hpp"
 #include "reel/autograd/tape.hpp"
 #include "reel/ops/creation.hpp"
+#include "reel/ops/indexing.hpp"
 #include "reel/ops/update.hpp"
 
 namespace reel::optim {
@@ -15,26 +15,17 @@ namespace {
 using detail::fail;
 
 double checked_rate(const std::string& optimizer, double rate) {
-  if (!std::isfinite(rate) || rate < 0) {
-    fail<ValueError>(optimizer, "the learning rate must be finite and not negative, not {}", rate);
-  }
+  detail::require_not_negative(optimizer, "the learning rate", rate);
   return rate;
 }
 
 }  // namespace
 
 Optimizer::Optimizer(std::vector<Variable> variables, Schedule learning_rate, std::string name)
-    : name_(std::move(name)), variables_(std::move(variables)), schedule_(std::move(learning_rate)) {
-  if (variables_.empty()) fail<ValueError>(name_, "there are no variables to optimize");
+    : name_(std::move(name)),
+      variables_(detail::distinct_inexact(name_, std::move(variables))),
+      schedule_(std::move(learning_rate)) {
   if (const std::optional<double> rate = schedule_.constant()) checked_rate(name_, *rate);
-  for (std::size_t i = 0; i < variables_.size(); ++i) {
-    const DType dtype = variables_[i].dtype();
-    if (!is_floating(dtype) && !is_complex(dtype)) {
-      fail<DTypeError>(name_, "variable {} is {}, which has no gradient", i, dtype);
-    }
-  }
-  std::unordered_set<Variable> seen;
-  std::erase_if(variables_, [&](const Variable& variable) { return !seen.insert(variable).second; });
 }
 
 Optimizer::~Optimizer() = default;
@@ -44,17 +35,38 @@ void Optimizer::apply(const Gradients& gradients) {
   if (std::ranges::none_of(variables_, has_gradient)) {
     fail<GradientError>(name_, "none of its {} variables has a gradient", variables_.size());
   }
-  const double rate = checked_rate(name_, learning_rate());
-
+  const PauseTapes unrecorded;
+  begin_step();
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     if (!has_gradient(variables_[i])) continue;
-    const PauseTapes unrecorded;  // as a sparse gradient is made dense
-    const Tensor gradient = gradients[variables_[i]];
-    const Update part{variables_[i], gradient, i, rate, steps_ + 1};
+    const Gradient gradient = gradients.at(variables_[i]);
     // Two pointers fit within a std::function; more would cost a malloc.
-    run_update(variables_[i], [this, &part] { update(part); });
+    if (gradient.is_sparse()) {
+      const IndexedSlices merged = merge_rows(gradient.sparse());
+      const RowUpdate part{variables_[i], merged, i, current_rate_, steps_ + 1};
+      run_update(variables_[i], [this, &part] { update_rows(part); });
+    } else {
+      const Tensor dense = gradient.to_dense();
+      const Update part{variables_[i], dense, i, current_rate_, steps_ + 1};
+      run_update(variables_[i], [this, &part] { update(part); });
+    }
   }
+  end_step();
+}
+
+void Optimizer::begin_step() {
+  current_rate_ = checked_rate(name_, learning_rate());
+  before_step(current_rate_);
+}
+
+void Optimizer::end_step() {
   ++steps_;
+  after_step();
+}
+
+void Optimizer::update_rows(const RowUpdate& update) {
+  const Tensor dense = segment_sum(update.gradient.values, update.gradient.indices, update.weight.shape(0));
+  this->update({update.weight, dense, update.index, update.learning_rate, update.step});
 }
 
 Tensor Optimizer::minimize(const std::function<Tensor()>& loss) {

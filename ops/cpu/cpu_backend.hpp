@@ -30,9 +30,8 @@ class CpuBackend final : public Backend {
   const IndexingKernels& indexing() override;
   const SequenceKernels& sequences() override;
   const SamplingKernels& sampling() override;
+  const UpdateKernels& updates() override;
   void normalize_rows(RowKind kind, const TensorImpl& result, Operands operands) override;
-  void adam(const AdamCoefficients& coefficients, AdamTensors after, AdamTensors before,
-            const TensorImpl& gradient) override;
 
  private:
   /// By MapKind, then by the operands' compute dtype.

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
-#include "ops/functors/adam.hpp"
 #include "ops/functors/binary.hpp"
 #include "ops/functors/catalog.hpp"
+
+namespace reel::functor {
+struct UpdateRule;
+}  // namespace reel::functor
 
 namespace reel::cpu {
 
@@ -84,12 +88,13 @@ struct Rows {
 };
 
 template <class T>
-struct AdamRun {
-  /// Weight, m and v.
-  std::array<T*, 3> after;
-  std::array<const T*, 3> before;
-  const T* gradient;
-  std::int64_t count;
+struct UpdateRun {
+  static constexpr std::size_t most_slots = 3;
+  /// The weight, then the slots.
+  std::array<T*, 1 + most_slots> after = {};
+  std::array<const T*, 1 + most_slots> before = {};
+  const T* gradient = nullptr;
+  std::int64_t count = 0;
 };
 
 template <class T>
@@ -117,7 +122,7 @@ struct FloatKernels {
   std::array<void (*)(const PoolRun<T>&), 5> pools;
   /// By RowKind.
   std::array<void (*)(const Rows<T>&), 4> rows;
-  void (*adam)(const functor::Adam<T>& rule, const AdamRun<T>& run);
+  void (*update)(const functor::UpdateRule& rule, const UpdateRun<T>& run);
 };
 
 struct KernelTable {

@@ -38,7 +38,7 @@ foreach isa, flags : variant_flags
   entry = 'reel_kernels_' + isa
   variant = static_library(
     'kernels-' + isa,
-    files('simd/maps.cpp', 'simd/products.cpp', 'simd/reductions.cpp'),
+    files('simd/maps.cpp', 'simd/products.cpp', 'simd/reductions.cpp', 'simd/updates.cpp'),
     include_directories: library_includes,
     dependencies: xsimd_dep,
     cpp_args: [library_args, variant_args, flags, '-DREEL_SIMD_ISA=' + entry],

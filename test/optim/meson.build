@@ -1,1 +1,8 @@
-test_sources += files('optimizer_test.cpp')
+test_sources += files(
+  'fused_test.cpp',
+  'lbfgs_test.cpp',
+  'optimizer_test.cpp',
+  'support.cpp',
+  'tools_test.cpp',
+  'trajectory_test.cpp',
+)

@@ -1,18 +1,12 @@
 #include <cmath>
 #include <limits>
 
+#include "test/optim/support.hpp"
 #include "test/support/files.hpp"
-#include "test/support/testing.hpp"
 
 namespace {
 
-Gradients gradient_of(const Variable& variable, const Tensor& gradient) {
-  Gradients gradients;
-  gradients.add(variable, gradient);
-  return gradients;
-}
-
-/// The optimizer of docs/training.md.
+/// The optimizer of docs/optimizers.md.
 class Momentum : public optim::Optimizer {
  public:
   Momentum(std::vector<Variable> variables, optim::Schedule rate, double decay)
@@ -111,7 +105,6 @@ TEST_CASE("an optimizer refuses bad input before it changes anything", "[optim]"
   const double nan = std::numeric_limits<double>::quiet_NaN();
   CHECK_ERROR(ValueError, optim::Adam(std::vector<Variable>()), "Adam", "no variables");
   CHECK_ERROR(DTypeError, optim::Adam({Variable(ones({2}, int32))}), "Adam", "int32");
-  CHECK_ERROR(DTypeError, optim::Adam({Variable(ones({2}, complex64))}), "Adam", "complex64");
   CHECK_ERROR(ValueError, optim::Adam({weight}, {.learning_rate = -1}), "learning rate", "-1");
   CHECK_ERROR(ValueError, optim::Adam({weight}, {.beta1 = 1}), "beta1");
   CHECK_ERROR(ValueError, optim::Adam({weight}, {.beta2 = nan}), "beta2");
@@ -135,8 +128,46 @@ TEST_CASE("cosine_decay falls along half a wave, and stays down", "[optim]") {
   CHECK(schedule(3) == Approx(2));
   CHECK(schedule(6) == 1);
   CHECK(schedule(9) == 1);
-  CHECK_ERROR(ValueError, optim::cosine_decay(1, 0), "cosine_decay", "positive");
+  CHECK_ERROR(ValueError, optim::cosine_decay(1, 0), "cosine_decay", "at least 1");
   CHECK_ERROR(ValueError, optim::cosine_decay(-1, 5), "cosine_decay", "-1");
+}
+
+TEST_CASE("schedules compose, hold their last rate, and refuse bad settings", "[optim]") {
+  using namespace optim;
+  const Schedule warmed = warm_up(linear_decay(2, 4), 2);
+  CHECK(warmed(0) == 0);
+  CHECK(warmed(2) == 2);
+  CHECK(warmed(3) == 1.5);
+  CHECK(warm_up(3, 0)(0) == 3);
+  CHECK(cosine_restarts(9, 4, {.last = 1, .peak_factor = 0.5})(8) == 3);
+  CHECK(cosine_restarts(1, 1, {.period_factor = 2})(std::numeric_limits<std::int64_t>::max()) == 1);
+  CHECK(one_cycle(1, 10, {.initial_divisor = 2, .final_divisor = 4})(50) == 0.125);
+  for (int steps = 1; steps < 5; ++steps)
+    CHECK(std::isfinite(one_cycle(1, steps, {.rising_fraction = 0.5})(0)));
+  CHECK_ERROR(ValueError, piecewise_constant({3}, {1}), "piecewise_constant", "2 rates");
+  CHECK_ERROR(ValueError, piecewise_constant({3, 3}, {1, 2, 3}), "piecewise_constant", "ascend");
+  CHECK_ERROR(ValueError, step_decay(1, 5, 0), "step_decay", "factor");
+  CHECK_ERROR(ValueError, one_cycle(1, 5, {.rising_fraction = 1}), "one_cycle", "rising_fraction");
+  CHECK_ERROR(ValueError, warm_up(1, -1), "warm_up", "-1");
+}
+
+TEST_CASE("a user's optimizer takes sparse gradients, as dense ones or row by row", "[optim]") {
+  struct SignDescent : optim::Optimizer {
+    explicit SignDescent(const Variable& weight) : Optimizer({weight}, 0.5) {}
+    void update(const Update& /*update*/) override { FAIL("the gradient was made dense"); }
+    void update_rows(const RowUpdate& update) override {
+      update.weight.assign_sub_rows(update.gradient.indices,
+                                    sign(update.gradient.values) * update.learning_rate);
+    }
+  };
+  const Variable weight(zeros({3}));
+  const Gradients gradients = gradient_of(weight, tensor({1, 1}), tensor({1.0, 3.0}, float32));
+  Momentum momentum({weight}, 1, 0.5);
+  momentum.apply(gradients);
+  momentum.apply(gradient_of(weight, tensor({2}), ones({1})));
+  CHECK(same(weight, {0, -6, -1}));
+  SignDescent(weight).apply(gradients);
+  CHECK(same(weight, {0.0, -6.5, -1.0}));
 }
 
 TEST_CASE("a user's optimizer is unrecorded, and checkpointed with its assigned rate", "[optim]") {

@@ -1,11 +1,11 @@
-// Adam (Kingma and Ba, 2015).
+// Adam (Kingma and Ba, 2015) and its relatives.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "reel/api.hpp"
-#include "reel/optim/optimizer.hpp"
+#include "reel/optim/fused_optimizer.hpp"
 
 namespace reel::optim {
 
@@ -21,17 +21,60 @@ struct AdamOptions {
   Schedule learning_rate = 1e-3;
   double beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8;
   EpsilonPlacement epsilon_placement = EpsilonPlacement::tensorflow;
+  /// Decoupled, as in AdamW: each step takes `learning_rate * weight_decay` of the weight away.
+  double weight_decay = 0;
+  bool nesterov = false, amsgrad = false;
+  /// A sparse gradient changes its own rows alone, rather than counting as zero for the others.
+  bool lazy = false;
 };
 
-/// Updates each real floating variable in one fused pass. Its slots are "m" and "v".
-struct REEL_API Adam : Optimizer {
+/// Its slots are "m", "v", and for AMSGrad "max_v".
+struct REEL_API Adam : detail::FusedOptimizer {
   explicit Adam(std::vector<Variable> variables, AdamOptions options = {});
 
  private:
-  void update(const Update& update) override;
+  functor::UpdateRule rule(double rate, std::int64_t step) const override;
 
   AdamOptions options_;
-  std::vector<Variable> m_, v_;
+};
+
+struct AdaMaxOptions {
+  Schedule learning_rate = 1e-3;
+  double beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8;
+};
+
+/// Its slots are "m" and "u". A sparse gradient changes its own rows alone.
+struct REEL_API AdaMax : detail::FusedOptimizer {
+  explicit AdaMax(std::vector<Variable> variables, AdaMaxOptions options = {});
+
+ private:
+  functor::UpdateRule rule(double rate, std::int64_t step) const override;
+
+  AdaMaxOptions options_;
+};
+
+struct NadamOptions {
+  Schedule learning_rate = 1e-3;
+  double beta1 = 0.9, beta2 = 0.999, epsilon = 1e-7;
+  /// The momentum of step t is `beta1 * (1 - 0.96^(psi t) / 2)`.
+  double psi = 0.004;
+  /// Decoupled, as in AdamW: each step takes `learning_rate * weight_decay` of the weight away.
+  double weight_decay = 0;
+};
+
+/// Adam with scheduled Nesterov momentum (Dozat, 2016). Its slots are "m" and "v".
+struct REEL_API Nadam : detail::FusedOptimizer {
+  explicit Nadam(std::vector<Variable> variables, NadamOptions options = {});
+
+  void track(Tracker& tracker) override;
+
+ private:
+  functor::UpdateRule rule(double rate, std::int64_t step) const override;
+  void after_step() override;
+  double momentum(std::int64_t step) const;
+
+  NadamOptions options_;
+  double momentum_product_ = 1;  // over the steps taken
 };
 
 }  // namespace reel::optim

@@ -31,9 +31,9 @@ class REEL_API Optimizer : public Trackable {
   Tensor minimize(const std::function<Tensor()>& loss);
 
   /// The rate of the next step.
-  double learning_rate() const;
+  virtual double learning_rate() const;
   /// A constant set here is state, which checkpoints keep. The constructor's rate and functions are code.
-  void set_learning_rate(Schedule schedule);
+  virtual void set_learning_rate(Schedule schedule);
 
   /// How many steps have been taken.
   std::int64_t steps() const { return steps_; }
@@ -55,6 +55,15 @@ class REEL_API Optimizer : public Trackable {
     std::int64_t step;
   };
 
+  /// The same for a sparse gradient, in which each row comes once, in ascending order. There may be none.
+  struct RowUpdate {
+    Variable& weight;
+    const IndexedSlices& gradient;
+    std::size_t index;
+    double learning_rate;
+    std::int64_t step;
+  };
+
   /// `name` starts the error messages.
   Optimizer(std::vector<Variable> variables, Schedule learning_rate, std::string name = "Optimizer");
   Optimizer(Optimizer&&) noexcept = default;
@@ -65,14 +74,25 @@ class REEL_API Optimizer : public Trackable {
 
   /// Changes one weight and its slots. No tape records it.
   virtual void update(const Update& update) = 0;
+  /// By default, calls update() with zeros for the unlisted rows.
+  virtual void update_rows(const RowUpdate& update);
+  /// Called once a step, before anything changes. It may throw to refuse the step.
+  virtual void before_step(double /*learning_rate*/) {}
+  /// Called once a step, when steps() has counted it.
+  virtual void after_step() {}
 
  private:
+  friend class Groups;
+  void begin_step();
+  void end_step();
+
   std::string name_;
   std::vector<Variable> variables_;
   std::vector<std::pair<std::string, std::vector<Variable>>> slots_;
   Schedule schedule_;
   std::optional<double> assigned_rate_;  // overrides schedule_
   std::int64_t steps_ = 0;
+  double current_rate_ = 0;  // during a step
 };
 
 }  // namespace reel::optim

@@ -8,5 +8,6 @@ namespace reel::simd {
 void install_maps(cpu::KernelTable& table);
 void install_reductions(cpu::KernelTable& table);
 void install_products(cpu::KernelTable& table);
+void install_updates(cpu::KernelTable& table);
 
 }  // namespace reel::simd

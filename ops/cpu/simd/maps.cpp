@@ -1,4 +1,4 @@
-// Kernels in which each element stands alone: the functors, pooling steps and Adam.
+// Kernels in which each element stands alone: the functors and pooling steps.
 #include <cstddef>
 #include <limits>
 #include <utility>
@@ -92,26 +92,10 @@ template <class T>
 }
 
 template <class T>
-[[gnu::flatten]] void adam(const functor::Adam<T>& given_rule, const AdamRun<T>& given) {
-  const functor::Adam<T> rule = given_rule;
-  const AdamRun<T> run = given;
-  for_each_vector<T>(run.count, [&](std::int64_t at, auto access) {
-    Vector<T> weight = access.load(run.before[0] + at);
-    Vector<T> m = access.load(run.before[1] + at);
-    Vector<T> v = access.load(run.before[2] + at);
-    rule.apply(weight, m, v, access.load(run.gradient + at));
-    access.store(run.after[0] + at, weight);
-    access.store(run.after[1] + at, m);
-    access.store(run.after[2] + at, v);
-  });
-}
-
-template <class T>
 void install(FloatKernels<T>& kernels) {
 #define REEL_KERNEL(name, Functor) map_kernel<functor::Functor, T>(),
   kernels.maps = {REEL_MAPS(REEL_KERNEL) where_loop<T>};
   kernels.pools = {pool_max<T>, pool_select<T>, pool_spread<T>, pool_sum<T>, pool_average_spread<T>};
-  kernels.adam = adam<T>;
 }
 
 }  // namespace
@@ -128,4 +112,5 @@ extern "C" void REEL_SIMD_ISA(reel::cpu::KernelTable& table) {
   reel::simd::install_maps(table);
   reel::simd::install_reductions(table);
   reel::simd::install_products(table);
+  reel::simd::install_updates(table);
 }
