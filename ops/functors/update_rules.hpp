@@ -42,7 +42,7 @@ V plus_multiple(V x, double factor, V y) {
   return factor == 0 ? x : x + constant<V>(factor) * y;
 }
 
-/// Keeps NaN in `b`, and in `a`.
+/// Keeps NaN.
 template <class V>
 V larger(V a, V b) {
   return math::select(math::either(b > a, math::is_nan(b)), b, a);

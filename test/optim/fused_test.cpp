@@ -74,7 +74,9 @@ TEST_CASE("each column of a row gets its own gradient", "[optim][kernels]") {
 
 TEST_CASE("a complex number is updated as two real ones", "[optim][kernels]") {
   const auto pairs = [](std::int64_t rows, int seed) { return sample({rows, 2}, float64, seed); };
-  const auto joined = [](const Tensor& x) { return x(ellipsis, 0) + x(ellipsis, 1) * std::complex(0.0, 1.0); };
+  const auto joined = [](const Tensor& x) {
+    return x(ellipsis, 0) + x(ellipsis, 1) * std::complex(0.0, 1.0);
+  };
   const Tensor indices = tensor({4, 1, 4});
   for (const Setting& setting : settings()) {
     CAPTURE(setting.name);

@@ -31,9 +31,30 @@ template <class T, class Rule>
   });
 }
 
+/// Adam with its options known to be off, so that the commonest loop has no branches.
+struct PlainAdam {
+  static constexpr std::size_t most_slots = 2, slots = 2;
+  functor::AdamRule given;
+
+  template <class V>
+  void apply(V& weight, std::array<V, most_slots>& state, V g) const {
+    functor::AdamRule rule = given;
+    rule.slots = slots;
+    rule.of_gradient = rule.decay = 0;
+    std::array all{state[0], state[1], V(0)};
+    rule.apply(weight, all, g);
+    state = {all[0], all[1]};
+  }
+};
+
 template <class T>
 void update(const functor::UpdateRule& rule, const UpdateRun<T>& run) {
-  std::visit([&](const auto& formula) { update_by(formula, run); }, rule.formula);
+  const auto* adam = std::get_if<functor::AdamRule>(&rule.formula);
+  if (adam != nullptr && adam->slots == PlainAdam::slots && adam->of_gradient == 0 && adam->decay == 0) {
+    update_by(PlainAdam{*adam}, run);
+  } else {
+    std::visit([&](const auto& formula) { update_by(formula, run); }, rule.formula);
+  }
 }
 
 }  // namespace
