@@ -2,15 +2,18 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include <atomic>
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <new>
 #include <random>
 #include <thread>
 
 #include "test/checkpoint/support.hpp"
+#include "test/support/file_size_limit.hpp"
 
 namespace {
 
@@ -44,6 +47,12 @@ pid_t in_child(const Work& work) {
     ::_exit(1);
   }
   ::_exit(0);
+}
+
+/// Leaves it to be waited for.
+bool has_ended(pid_t child) {
+  siginfo_t info{};
+  return ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
 int status_of(pid_t child) {
@@ -200,9 +209,12 @@ TEST_CASE("a saving process that is killed loses no checkpoint, and leaves no li
     const int before = run.step;
     *finished = -1;
     const pid_t child = in_child([&] {
-      for (*finished = before; run.step < before + 10'000; *finished = run.step) save(run.step + 1);
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+      // However late the kill comes, there is a save to interrupt.
+      for (*finished = before;; *finished = run.step) save(run.step + 1);
     });
-    while (*finished < 0) ::usleep(50);
+    // However slow the saves are, some finish.
+    while (*finished < before + round % 2 && !has_ended(child)) ::usleep(50);
     // This varies where the kill lands; the outcome must not depend on it.
     std::this_thread::sleep_for(one_save * std::uniform_real_distribution(0.0, 1.5)(moments));
     ::kill(child, SIGKILL);

@@ -8,7 +8,7 @@
 namespace {
 
 /// Its tensors grow, and are absent until the first one.
-struct Table : Trackable {
+struct Lookup : Trackable {
   void track(Tracker& tracker) override { tracker.resizable("ids", ids); }
   void after_restore() override {
     ++restores;
@@ -143,13 +143,13 @@ TEST_CASE("a track() that throws at a restored value undoes the restore", "[chec
 TEST_CASE("a resizable tensor takes whatever was stored, and after_restore follows", "[checkpoint]") {
   struct Holder : Trackable {
     void after_restore() override { rows_seen = table.rows; }
-    Table table;
+    Lookup table;
     std::int64_t rows_seen = -1;
     REEL_TRACK(table)
   };
   const TemporaryDirectory directory;
   Holder holder;
-  Table other;
+  Lookup other;
   Checkpoint checkpoint{{"holder", holder}};
   checkpoint.write(directory / "absent");
   holder.table.ids = arange(3);

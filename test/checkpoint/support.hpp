@@ -2,11 +2,9 @@
 #pragma once
 
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <filesystem>
 #include <string>
 #include <utility>
@@ -77,26 +75,6 @@ inline void damage(const fs::path& path) {
       .seekp(-1, std::ios::end)
       .put(static_cast<char>(last ^ 1));
 }
-
-/// Stands in for a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    ::getrlimit(RLIMIT_FSIZE, &previous_);
-    const rlimit lowered{bytes, previous_.rlim_max};
-    ::setrlimit(RLIMIT_FSIZE, &lowered);
-  }
-  FileSizeLimit(const FileSizeLimit&) = delete;
-  FileSizeLimit& operator=(const FileSizeLimit&) = delete;
-  ~FileSizeLimit() {
-    ::setrlimit(RLIMIT_FSIZE, &previous_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit previous_{};
-};
 
 /// Runs a program, and gives its exit status: 127 if it is not there, and -1 if it was killed.
 inline int run_program(Names words) {

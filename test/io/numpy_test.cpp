@@ -1,8 +1,8 @@
 #include <complex>
 #include <reel/io/numpy.hpp>
 
-#include "test/checkpoint/support.hpp"
 #include "test/io/gzip.hpp"
+#include "test/support/file_size_limit.hpp"
 #include "test/support/files.hpp"
 #include "test/support/testing.hpp"
 
