@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
 
 #include "lib/core/fail.hpp"
 #include "lib/io/json.hpp"
+#include "lib/io/json_view.hpp"
 
 namespace reel::detail {
 namespace {
@@ -31,21 +33,33 @@ std::string encode_node(const GraphNode& node) {
   return object.text();
 }
 
-/// Throws a Json::exception if a field is missing or has the wrong type.
-GraphNode decode_node(const std::string& file, const Json& object) {
-  const auto text_of = [](const Json& string) { return string.get_ref<const std::string&>(); };
-  const std::string kind = text_of(object.at("kind"));
+GraphNode decode_node(const std::string& file, const std::string& path, const JsonView& object) {
+  const auto refuse = [&] {
+    fail<DamagedFileError>(file, "the object graph's entry for '{}' is malformed", path);
+  };
+  const auto text_of = [&](const JsonView& value) {
+    std::optional<std::string> text = value.string();
+    if (!text) refuse();
+    return std::move(text).value_or("");
+  };
+  const std::string kind = text_of(object["kind"]);
   const auto index = static_cast<std::size_t>(std::ranges::find(kind_names, kind) - kind_names.begin());
   if (index == kind_names.size())
     fail<IoError>(file, "it holds a '{}', which this version of reel lacks", kind);
 
   GraphNode node{static_cast<Kind>(index)};
-  if (node.kind == Kind::alias) node.text = text_of(object.at("of"));
-  if (node.kind == Kind::text) node.text = text_of(object.at("text"));
-  if (node.kind == Kind::list) node.size = object.at("size").get_ref<const Json::number_unsigned_t&>();
+  if (node.kind == Kind::alias) node.text = text_of(object["of"]);
+  if (node.kind == Kind::text) node.text = text_of(object["text"]);
+  if (node.kind == Kind::list) {
+    const std::int64_t size = object["size"].count().value_or(-1);
+    if (size < 0) refuse();
+    node.size = static_cast<std::size_t>(size);
+  }
   if (node.kind == Kind::map) {
-    for (const Json& name : object.at("names").get_ref<const Json::array_t&>())
-      node.names.push_back(text_of(name));
+    const JsonView names = object["names"];
+    if (!names.is_array()) refuse();
+    names.for_each(
+        [&](const std::string& /*key*/, const JsonView& name) { node.names.push_back(text_of(name)); });
   }
   return node;
 }
@@ -89,15 +103,11 @@ ObjectGraph decode_graph(const std::string& file, const SafetensorsHeader& heade
   if (!header.has_checksums || !metadata.contains(version_key) || !metadata.contains(graph_key)) {
     fail<DamagedFileError>(file, "it is not a reel checkpoint; plain tensors are read by load_safetensors");
   }
-  const Json nodes = parse_json_object(file, "the object graph", metadata.at(graph_key));
+  const JsonView nodes = JsonView::object_in(file, "the object graph", metadata.at(graph_key));
   ObjectGraph graph;
-  for (const auto& [path, node] : nodes.get_ref<const Json::object_t&>()) {
-    try {
-      graph.emplace(path, decode_node(file, node));
-    } catch (const Json::exception&) {
-      fail<DamagedFileError>(file, "the object graph's entry for '{}' is malformed", path);
-    }
-  }
+  nodes.for_each([&](const std::string& path, const JsonView& node) {
+    if (!graph.emplace(path, decode_node(file, path, node)).second) nodes.fail_repeated(path);
+  });
   require_sound_aliases(file, graph);
   return graph;
 }

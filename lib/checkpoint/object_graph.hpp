@@ -1,4 +1,4 @@
-// What a checkpoint says about itself in the safetensors metadata. docs/checkpoints.md gives the format.
+// What a checkpoint says about itself in the safetensors metadata. See docs/checkpoint-format.md.
 #pragma once
 
 #include <cstddef>

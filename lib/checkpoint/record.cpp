@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 #include "lib/checkpoint/numbered_name.hpp"
@@ -46,13 +47,17 @@ struct Columns {
   std::string pending_checksum;
 };
 
-/// Empty unless the file is there, and starts as a checkpoint does.
+/// Empty unless the file is there, with a sound header and all its length.
 std::string checksum_of_file(const fs::path& path) {
   try {
     return file_exists(path) && fs::is_regular_file(path) ? SafetensorsReader(path).header().checksum : "";
   } catch (const DamagedFileError&) {
     return "";
   }
+}
+
+bool starts_as_checkpoint(const fs::path& path) {
+  return fs::is_regular_file(path) && starts_with_checksum(InputFile(path));
 }
 
 }  // namespace
@@ -100,7 +105,11 @@ void Record::read() {
 void Record::take_in_files(bool was_damaged) {
   for (const std::string& name : list_directory(directory_)) {
     const std::optional<std::int64_t> number = number_in(name, stem);
-    if (!number || (!was_damaged && checksum_of_file(path_of(*number)).empty())) continue;
+    if (!number) continue;
+    if (!was_damaged && !starts_as_checkpoint(path_of(*number))) {
+      warn(path_of(*number).native() + ": it is damaged or not a reel checkpoint; leaving it alone");
+      continue;
+    }
     entries.push_back(
         {.number = *number, .metric = std::numeric_limits<double>::quiet_NaN(), .is_permanent = true});
   }
@@ -126,17 +135,21 @@ void Record::add(RecordEntry entry) {
 }
 
 std::vector<RecordEntry> Record::ranking() const {
-  std::vector<RecordEntry> ranked = entries;
-  std::erase_if(ranked, [&](const RecordEntry& entry) { return !keep_best || std::isnan(entry.metric); });
-  std::ranges::stable_sort(ranked, {}, [&](const RecordEntry& entry) {
-    return keep_best->higher_is_better ? -entry.metric : entry.metric;
-  });
+  if (!keep_best) return {};
+  const double sign = keep_best->higher_is_better ? -1 : 1;
+  std::multimap<double, RecordEntry> by_metric;  // which keeps equals in their order
+  for (const RecordEntry& entry : entries) {
+    if (!std::isnan(entry.metric)) by_metric.emplace(sign * entry.metric, entry);
+  }
+  std::vector<RecordEntry> ranked;
+  ranked.reserve(by_metric.size());
+  for (const auto& [metric, entry] : by_metric) ranked.push_back(entry);
   return ranked;
 }
 
 void Record::set_keep_best(const std::optional<KeepBest>& wanted) {
   if (!wanted) return;
-  if (!ranking().empty() && keep_best->higher_is_better != wanted->higher_is_better) {
+  if (keep_best && !ranking().empty() && keep_best->higher_is_better != wanted->higher_is_better) {
     fail<ValueError>(
         directory_.native(), "it keeps the checkpoints with the {} metrics, but keep_best asks for the {}",
         keep_best->higher_is_better ? "highest" : "lowest", wanted->higher_is_better ? "highest" : "lowest");

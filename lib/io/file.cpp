@@ -98,6 +98,8 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   if (replaces && !S_ISREG(old.st_mode)) {
     fail<IoError>(path_.native(), "cannot write: it exists, and is not a regular file");
   }
+  // A rename would succeed, but whoever took the permission away meant to keep the file.
+  if (replaces && (old.st_mode & 0222) == 0) fail<IoError>(path_.native(), "cannot write: it is read-only");
 
   static std::atomic<unsigned> counter{0};
   constexpr std::size_t longest_stem = 200;  // leaves room for the suffix within NAME_MAX
@@ -111,6 +113,7 @@ AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
     // Until it is locked, remove_abandoned() may take the file for a dead writer's.
     if (file_.get() >= 0 && lock(file_, LOCK_EX) && was_unlinked(file_)) file_.reset();
   }
+  if (replaces) ::fchmod(file_.get(), mode);  // and a shared one shared, whatever the umask
 }
 
 AtomicFile::~AtomicFile() {

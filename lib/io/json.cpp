@@ -1,57 +1,18 @@
 #include "lib/io/json.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "lib/core/fail.hpp"
-#include "lib/io/file.hpp"
 
 namespace reel::detail {
-namespace {
 
-constexpr std::int64_t deepest_nesting = 8;
+using Json = nlohmann::json;
 
-struct Outline {
-  std::int64_t depth = 0;
-  std::size_t top_level_keys = 0;
-};
-
-/// What the parser does not tell: it nests until memory runs out, and lets a repeated key win silently.
-Outline outline_of(std::string_view text) {
-  Outline outline;
-  std::int64_t depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      if (c == '\\') ++i;
-    } else if (c == '{' || c == '[') {
-      outline.depth = std::max(outline.depth, ++depth);
-    } else if (c == '}' || c == ']') {
-      --depth;
-    } else if (c == ':' && depth == 1) {
-      ++outline.top_level_keys;
-    }
-  }
-  return outline;
-}
-
-}  // namespace
-
-Json parse_json_object(const std::string& file, const char* what, std::string_view text) {
-  const Outline outline = outline_of(text);
-  if (outline.depth > deepest_nesting) {
-    fail<DamagedFileError>(file, "{} is nested more than {} deep", what, deepest_nesting);
-  }
-  Json document = Json::parse(text.begin(), text.end(), nullptr, false);
-  // The parser takes a zero byte for the end.
-  if (!document.is_object() || text.find('\0') != std::string_view::npos) {
-    fail<DamagedFileError>(file, "{} is not a JSON object", what);
-  }
-  if (document.size() != outline.top_level_keys) fail<DamagedFileError>(file, "{} lists a name twice", what);
-  return document;
+std::optional<std::string> decode_json_string(std::string_view quoted) {
+  Json value = Json::parse(quoted.begin(), quoted.end(), nullptr, false);
+  if (!value.is_string()) return std::nullopt;
+  return std::move(value.get_ref<std::string&>());
 }
 
 bool is_utf8(std::string_view text) {

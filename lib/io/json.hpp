@@ -1,20 +1,15 @@
-// JSON from files, which cannot be trusted. nlohmann-json is slow to compile, so its parser and writer are
-// instantiated in json.cpp alone, and only the files that read a document's parts include it.
+// Writing JSON, and its strings both ways. nlohmann-json is slow to compile, so json.cpp alone includes it.
 #pragma once
 
-#include <cstdint>
-#include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace reel::detail {
 
-using Json = nlohmann::json;
-
-/// Throws DamagedFileError, naming `file` and `what`, unless `text` is a shallow object without repeated
-/// keys.
-Json parse_json_object(const std::string& file, const char* what, std::string_view text);
+/// The text of a JSON string, which starts and ends with its quotes; none if it is malformed.
+std::optional<std::string> decode_json_string(std::string_view quoted);
 
 bool is_utf8(std::string_view text);
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <nlohmann/json.hpp>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -14,7 +14,9 @@
 #include "lib/core/fail.hpp"
 #include "lib/io/byte_count.hpp"
 #include "lib/io/checksum.hpp"
+#include "lib/io/excerpt.hpp"
 #include "lib/io/json.hpp"
+#include "lib/io/json_view.hpp"
 
 namespace reel::detail {
 namespace {
@@ -24,6 +26,8 @@ static_assert(std::endian::native == std::endian::little,
 
 constexpr std::size_t length_size = sizeof(std::uint64_t);
 constexpr std::uint64_t longest_header = 100'000'000;  // as in the reference implementation
+constexpr std::size_t most_metadata_entries = 65'536;
+constexpr std::size_t shortest_tensor_entry = 48;
 
 constexpr const char* metadata_key = "__metadata__";
 constexpr const char* header_checksum_key = "reel.header_checksum";
@@ -64,52 +68,65 @@ std::string read_header_bytes(const InputFile& file) {
   return bytes;
 }
 
-Metadata parse_strings(const std::string& file, const char* what, const Json& object) {
+Metadata parse_strings(const std::string& file, const char* what, const JsonView& object, std::size_t most) {
   if (!object.is_object()) fail<DamagedFileError>(file, "{} is not a JSON object", what);
   Metadata strings;
-  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
-    if (!value.is_string()) fail<DamagedFileError>(file, "'{}' in {} is not a string", key, what);
-    strings.emplace(key, value.get_ref<const std::string&>());
-  }
+  object.for_each([&](const std::string& key, const JsonView& value) {
+    if (strings.size() == most) fail<DamagedFileError>(file, "{} passes the limit of {} entries", what, most);
+    std::optional<std::string> text = value.string();
+    if (!text) fail<DamagedFileError>(file, "{} in {} is not a string", excerpt(key), what);
+    if (!strings.emplace(key, std::move(*text)).second) object.fail_repeated(key);
+  });
   return strings;
 }
 
-/// Removes and parses an entry that is itself an object of strings.
-Metadata take_table(const std::string& file, Metadata& metadata, const char* key) {
-  const auto entry = metadata.extract(key);
-  return entry ? parse_strings(file, key, parse_json_object(file, key, entry.mapped())) : Metadata();
+/// Removes and parses an entry of the metadata that is itself an object, of a string for some of the tensors.
+Metadata take_table(const std::string& file, SafetensorsHeader& header, const char* key) {
+  const auto entry = header.metadata.extract(key);
+  if (!entry) return {};
+  return parse_strings(file, key, JsonView::object_in(file, key, entry.mapped()),
+                       header.data_start / shortest_tensor_entry);
 }
 
-std::vector<std::int64_t> parse_counts(const std::string& file, const std::string& name, const Json& entry,
-                                       const char* field) {
-  const auto is_count = [](const Json& number) {
-    return number.is_number_unsigned() && std::in_range<std::int64_t>(number.get<std::uint64_t>());
-  };
-  const auto list = entry.find(field);
-  if (list == entry.end() || !list->is_array() || !std::all_of(list->begin(), list->end(), is_count)) {
+/// The start of a list, which is all of any that can be right, and the length of the whole.
+struct Counts {
+  std::vector<std::int64_t> first;
+  std::size_t size = 0;
+};
+
+Counts parse_counts(const std::string& file, const std::string& name, const JsonView& entry,
+                    const char* field) {
+  const auto refuse = [&] {
     fail<DamagedFileError>(file, "the {} of tensor '{}' is not a list of non-negative integers", field, name);
-  }
-  std::vector<std::int64_t> counts;
-  for (const Json& number : *list) counts.push_back(static_cast<std::int64_t>(number.get<std::uint64_t>()));
+  };
+  const JsonView list = entry[field];
+  if (!list.is_array()) refuse();
+  Counts counts;
+  list.for_each([&](const std::string& /*key*/, const JsonView& item) {
+    const std::int64_t count = item.count().value_or(-1);
+    if (count < 0) refuse();
+    if (counts.size++ <= max_ndim) counts.first.push_back(count);  // complex128 takes one more axis
+  });
   return counts;
 }
 
-DType parse_dtype(const std::string& file, const std::string& name, const Json& entry) {
-  const auto code = entry.find("dtype");
-  if (code == entry.end() || !code->is_string())
-    fail<DamagedFileError>(file, "tensor '{}' has no dtype", name);
-  const auto& text = code->get_ref<const std::string&>();
+DType parse_dtype(const std::string& file, const std::string& name, const JsonView& entry) {
+  const std::optional<std::string> code = entry["dtype"].string();
+  if (!code) fail<DamagedFileError>(file, "tensor '{}' has no dtype", name);
   for (std::size_t i = 0; i < dtype_codes.size(); ++i) {
-    if (dtype_codes[i] == text) return static_cast<DType>(i);
+    if (dtype_codes[i] == *code) return static_cast<DType>(i);
   }
-  fail<IoError>(file, "tensor '{}' has the dtype {}, which reel does not have", name, text);
+  fail<IoError>(file, "tensor '{}' has the dtype {}, which reel does not have", name, excerpt(*code));
 }
 
-StoredTensor parse_tensor(const std::string& file, const std::string& name, const Json& entry,
+StoredTensor parse_tensor(const std::string& file, const std::string& name, const JsonView& entry,
                           bool is_pairs) {
   StoredTensor tensor;
   tensor.dtype = parse_dtype(file, name, entry);
-  std::vector<std::int64_t> lengths = parse_counts(file, name, entry, "shape");
+  auto [lengths, ndim] = parse_counts(file, name, entry, "shape");
+  if (is_pairs && ndim > 0) --ndim;
+  if (ndim > max_ndim)
+    fail<IoError>(file, "tensor '{}' has {} axes, but the limit is {}", name, ndim, max_ndim);
   if (is_pairs) {
     if (tensor.dtype != float64 || lengths.empty() || lengths.back() != 2) {
       fail<DamagedFileError>(file, "tensor '{}' is marked complex128, but is not pairs of F64", name);
@@ -117,12 +134,9 @@ StoredTensor parse_tensor(const std::string& file, const std::string& name, cons
     tensor.dtype = complex128;
     lengths.pop_back();
   }
-  if (lengths.size() > max_ndim) {
-    fail<IoError>(file, "tensor '{}' has {} axes, but the limit is {}", name, lengths.size(), max_ndim);
-  }
   tensor.shape = lengths;
 
-  const std::vector<std::int64_t> offsets = parse_counts(file, name, entry, "data_offsets");
+  const std::vector<std::int64_t> offsets = parse_counts(file, name, entry, "data_offsets").first;
   if (offsets.size() != 2 || offsets[0] > offsets[1]) {
     fail<DamagedFileError>(file, "the data_offsets of tensor '{}' are not a start and an end", name);
   }
@@ -193,16 +207,23 @@ std::string header_checksum(std::string bytes) {
   return checksum_of(bytes.data(), bytes.size());
 }
 
+bool starts_with_checksum(const InputFile& file) {
+  const std::string expected = fmt::format(R"({{"{}":{{"{}":)", metadata_key, header_checksum_key);
+  std::string found(expected.size(), '\0');
+  if (file.size() >= length_size + found.size()) file.read(length_size, found.data(), found.size());
+  return found == expected;
+}
+
 SafetensorsHeader read_header(const InputFile& file) {
   const std::string& name = file.name();
   const std::string bytes = read_header_bytes(file);
-  const Json document =
-      parse_json_object(name, "the safetensors header", std::string_view(bytes).substr(length_size));
+  const JsonView document =
+      JsonView::object_in(name, "the safetensors header", std::string_view(bytes).substr(length_size));
 
   SafetensorsHeader header;
   header.data_start = bytes.size();
-  if (const auto found = document.find(metadata_key); found != document.end() && !found->is_null()) {
-    header.metadata = parse_strings(name, "the metadata", *found);
+  if (const JsonView metadata = document[metadata_key]; !metadata.is_null()) {
+    header.metadata = parse_strings(name, "the metadata", metadata, most_metadata_entries);
   }
   // Either key is enough, so that damage to one of them cannot turn the checks off.
   header.has_checksums =
@@ -211,15 +232,15 @@ SafetensorsHeader read_header(const InputFile& file) {
   if (header.has_checksums && header.metadata[header_checksum_key] != header.checksum) {
     fail<DamagedFileError>(name, "it is damaged: the checksum of its header does not match");
   }
-  Metadata checksums = take_table(name, header.metadata, tensor_checksums_key);
-  const Metadata complex = take_table(name, header.metadata, complex128_key);
+  Metadata checksums = take_table(name, header, tensor_checksums_key);
+  const Metadata complex = take_table(name, header, complex128_key);
 
-  for (const auto& [key, entry] : document.get_ref<const Json::object_t&>()) {
-    if (key == metadata_key) continue;
+  document.for_each([&](const std::string& key, const JsonView& entry) {
+    if (key == metadata_key) return;
     StoredTensor tensor = parse_tensor(name, key, entry, complex.contains(key));
-    tensor.checksum = checksums[key];
-    header.tensors.emplace(key, std::move(tensor));
-  }
+    if (const auto checksum = checksums.extract(key)) tensor.checksum = checksum.mapped();
+    if (!header.tensors.emplace(key, std::move(tensor)).second) document.fail_repeated(key);
+  });
   require_exact_cover(file, header);
   return header;
 }

@@ -35,6 +35,9 @@ struct SafetensorsHeader {
 /// tensors' checksums, this one stands for the whole file.
 std::string header_checksum(std::string bytes);
 
+/// Whether it starts as reel's files with checksums do, whatever has become of the rest.
+bool starts_with_checksum(const InputFile& file);
+
 /// Checks that the tensors cover the rest of the file exactly, and the header's checksum if it has one.
 SafetensorsHeader read_header(const InputFile& file);
 

@@ -121,17 +121,20 @@ std::string require_whole(const std::string& name, Decoded decoded, std::string_
   return std::move(decoded.text);
 }
 
-std::optional<std::string> evident_encoding(std::string_view bytes) {
+std::optional<std::string> evident_encoding(std::string_view bytes, const std::optional<std::string>& named) {
+  // A mark outranks the caller, who may be reading many files alike.
   for (const auto& [mark, encoding] : byte_order_marks) {
     if (bytes.starts_with(mark)) return encoding;
   }
-  // Without a mark, UTF-16 shows by the zero half of an ASCII character.
-  if (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) return bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE";
-  return std::nullopt;
+  // Without one, UTF-16 shows by the zero half of an ASCII character.
+  if (!named && bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) {
+    return bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE";
+  }
+  return named;
 }
 
-std::string to_utf8(const std::string& name, std::string bytes, std::optional<std::string> encoding) {
-  if (auto evident = evident_encoding(bytes); evident && !encoding) encoding = std::move(evident);
+std::string to_utf8(const std::string& name, std::string bytes, const std::optional<std::string>& named) {
+  const std::optional<std::string> encoding = evident_encoding(bytes, named);
   if (encoding) return require_whole(name, decode(name, bytes, *encoding), *encoding);
   if (is_ascii(bytes)) return bytes;
 
@@ -141,9 +144,9 @@ std::string to_utf8(const std::string& name, std::string bytes, std::optional<st
   const std::int64_t line = last_line(std::move(decoded.text));
   std::string text = require_whole(name, decode(name, bytes, "WINDOWS-1252"), "UTF-8 or Windows-1252");
   if (text.find('\0') == std::string::npos) {
-    warn(
-        name + ": line " + std::to_string(line) +
-        " is not UTF-8, so the file is read as Windows-1252; to confirm that or name another, set .encoding");
+    warn(name + ": line " + std::to_string(line) +
+         " is not UTF-8, so the file is read as Windows-1252; to confirm that or name another, "
+         "set load_csv's .encoding");
   }
   return text;
 }

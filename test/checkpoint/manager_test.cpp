@@ -41,7 +41,9 @@ TEST_CASE("a manager neither deletes, replaces nor restores a stranger's file", 
   write_file(directory / ".notes.reel-tmp-1-1", "mine");
   write_file(directory / ".checkpoint-7.safetensors.reel-tmp-1-1", "left by a crash");
   Run run(directory.path(), {.max_to_keep = 1});
+  const Warnings warnings;
   CHECK(!run.manager.restore_latest());
+  CHECK(mentions(warnings.messages.at(0), {"checkpoint-1", "not a reel checkpoint"}));
   const fs::path saved = run.save(1);
   fs::copy_file(saved, directory / "checkpoint-4.safetensors");
   run.save(2);
@@ -97,6 +99,21 @@ TEST_CASE("a lost record loses no checkpoint", "[checkpoint]") {
   CHECK(restored_step(directory.path()) == 4);
   for (int step = 5; step <= 6; ++step) run.save(step);
   CHECK(directory.names() == directory_of({2, 3, 5, 6}));
+}
+
+TEST_CASE("a directory that was copied in part is not taken for an empty one", "[checkpoint]") {
+  const TemporaryDirectory directory;
+  Run run(directory.path());
+  const fs::path older = run.save(1);
+  const fs::path newest = run.save(2);
+  fs::remove(directory / "checkpoints.record");
+  fs::resize_file(newest, fs::file_size(newest) - 1);
+
+  const Warnings warnings;
+  CHECK(restored_step(directory.path()) == 1);
+  CHECK(mentions(warnings.messages.at(1), {"checkpoint-2", "truncated"}));
+  fs::resize_file(older, 100);
+  CHECK_ERROR(IoError, run.manager.restore_latest(), "every checkpoint is damaged");
 }
 
 TEST_CASE("an explicit number replaces the counter in the name, and reusing it makes it the newest",

@@ -108,6 +108,7 @@ TEST_CASE("load_csv reads UTF-16 and Windows-1252", "[io]") {
   const Warnings warnings;
   CHECK(is_clean(load(replaced(clean(), "ë", "\xEB"), {.encoding = "WINDOWS-1252"})));
   CHECK(load("a,b\n\xC4\xE0,1", {.encoding = "WINDOWS-1251"}).text_column("a") == Texts{"Да"});
+  CHECK(is_clean(load("\xEF\xBB\xBF" + clean(), {.encoding = "WINDOWS-1252"})));
   CHECK(warnings.messages.empty());
   CHECK(load("a,b\n\x80 \x93x\x94,1").text_column("a") == Texts{"€ “x”"});
   REQUIRE(warnings.messages.size() == 1);
@@ -212,6 +213,34 @@ TEST_CASE("load_csv tells a header from data, or asks", "[io]") {
   CHECK_ERROR(IoError, load("a,a\n1,2\n"), "line 1", "two columns are named 'a'", ".names");
   CHECK(same(load("a,a\n1,2\n", {.names = {"a", "b"}}).column("b"), tensor({2}, float64)));
   CHECK_ERROR(ValueError, load("1,2\n", {.names = {"a"}}), "1 names", "2 columns");
+}
+
+TEST_CASE("load_csv warns where a table that it can read is probably another", "[io]") {
+  const auto warning_for = [](const std::string& text, const CsvOptions& options = {}) {
+    const Warnings warnings;
+    load(text, options);
+    return warnings.messages.empty() ? "" : warnings.messages.front();
+  };
+  std::string spectra = "400.5,401.5,402.5,403.5\n";
+  for (int row = 0; row < 10; ++row) spectra += "0.5,0.25,0.75,0.5\n";
+  for (const std::string& text : Texts{"ham,Hello\nspam,Win\nham,Bye\n", "2024-01-31,Ann\n2024-2-1,Bob\n",
+                                       "101,37,205\n0.5,1,2\n3,0.25,4\n", spectra}) {
+    INFO(text);
+    CHECK(mentions(warning_for(text), {"data.csv", "line 1", ".header"}));
+    for (const bool header : {false, true}) CHECK(warning_for(text, {.header = header}).empty());
+  }
+  for (const char* text : {"1,25\n3,05\n", "1,5\n-0,5\n"}) {
+    CHECK(mentions(warning_for(text), {"line 2", "decimal comma", ".separator"}));
+    CHECK(warning_for(text, {.separator = ','}).empty());
+  }
+  CHECK_ERROR(IoError, load("1,5\n2,5\n", {.decimal = ','}), "line 1", "'1,5'", ".separator");
+  CHECK(same(values("1,25\n3,05\n", {.separator = ';'}), {{1.25}, {3.05}}));
+
+  for (const char* ordinary :
+       {"label,text\nham,Hello\nham,Bye\n", "day,q1\n2024-01-31,a2\n", "1,2\n3,0\n15,40\n", "1, 05\n2, 06\n",
+        "1,2,3\n4,5,6\n7,8,9\n", "0,5,1\n0.1,4.9,1\n0.2,4.7,1\n", "5.1,3.5,1.4\n4.9,3,3.4\n4.7,3.2,3.3\n"}) {
+    CHECK(warning_for(ordinary).empty());
+  }
 }
 
 TEST_CASE("load_csv names the rows around a table that it cannot place", "[io]") {

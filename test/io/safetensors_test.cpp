@@ -115,6 +115,56 @@ TEST_CASE("load_safetensors refuses a header that does not describe the file", "
   CHECK_ERROR(IoError, load_entries(entry("a", "F32", many_axes + ']', "[0,4]")), "33 axes");
 }
 
+TEST_CASE("load_safetensors takes JSON in any spelling, and nothing that reads in two ways", "[io]") {
+  const std::string spaced = R"( { "\u00e9\"" : { "x" : [ { "}" : null } , true , -1.5e3 ] , "shape" : [ ] ,
+      "data_offsets" : [ 0 , 1 ] , "d\u0074ype" : "U8" } , "__metadata__" : null } )";
+  CHECK(same(load_bytes(file_bytes(spaced, "a")).at("é\""), tensor(97, uint8)));
+
+  const std::string good = entry("a", "F32", "[1]", "[0,4]");
+  for (const std::string& entries : {good + ',', ',' + good, good + good, good + '}', good + ",1:2", R"("a)"s,
+                                     R"("a":)"s, R"("a":[1})"s, R"("\x":1)"s, "\"\xff\":1"s, "\"\n\":1"s}) {
+    INFO(entries);
+    CHECK_ERROR(IoError, load_entries(entries), "not a JSON object");
+  }
+  for (const char* shape : {"[01]", "[+1]", "[1e0]", "[[1]]", "1", R"({"":1})", "[9223372036854775808]"}) {
+    CHECK_ERROR(IoError, load_entries(entry("a", "F32", shape, "[0,4]")), "non-negative integers");
+  }
+  CHECK_ERROR(IoError, load_entries(entry("a", "F32", R"([1],"dtype":"I32")", "[0,4]")), "'dtype' twice");
+  CHECK_ERROR(IoError, load_entries(good + ',' + entry("\\u0061", "U8", "[0]", "[4,4]")), "'a' twice");
+  CHECK_ERROR(IoError, load_entries(good + R"(,"__metadata__":{"x":"1","x":"2"})"), "'x' twice");
+  CHECK_ERROR(IoError, load_entries(good + R"(,"__metadata__":{},"__metadata__":{})"), "twice");
+}
+
+TEST_CASE("load_safetensors keeps to its limits", "[io]") {
+  std::string axes = "[1";
+  std::string metadata = R"("__metadata__":{"":"")";
+  for (int i = 0; i < 65'536; ++i) {
+    axes += ",1";
+    metadata += ",\"" + std::to_string(i) + R"(":"")";
+  }
+  CHECK_ERROR(IoError, load_entries(entry("a", "F32", axes + ']', "[0,4]")), "65537 axes");
+  CHECK_ERROR(IoError, load_entries(metadata + '}'), "limit of 65536 entries");
+
+  const TemporaryDirectory directory;
+  const Tensor deepest = ones(Shape(std::vector<std::int64_t>(max_ndim, 1)), complex128);
+  save_safetensors(directory / "x", {{"a", deepest}});
+  CHECK(same(load_safetensors(directory / "x").at("a"), deepest));
+}
+
+TEST_CASE("a save keeps a file's permissions, and refuses one that is read-only", "[io]") {
+  namespace fs = std::filesystem;
+  const TemporaryDirectory directory;
+  const auto path = write_file(directory / "x", "old");
+  fs::permissions(path, fs::perms{0444});
+  CHECK_ERROR(IoError, save_safetensors(path, {}), "/x", "read-only");
+  CHECK(read_file(path) == "old");
+  for (const fs::perms mode : {fs::perms{0600}, fs::perms{0666}}) {
+    fs::permissions(path, mode);
+    save_safetensors(path, {});
+    CHECK(fs::status(path).permissions() == mode);
+  }
+}
+
 TEST_CASE("a failed save_safetensors leaves the old file, and no other", "[io]") {
   const TemporaryDirectory directory;
   const auto path = write_file(directory / "x", "old");

@@ -8,6 +8,8 @@
 
 #include "lib/core/fail.hpp"
 #include "lib/io/csv/cells.hpp"
+#include "lib/io/csv/doubts.hpp"
+#include "lib/io/csv/sample_row.hpp"
 #include "lib/io/excerpt.hpp"
 #include "lib/io/plain_number.hpp"
 #include "lib/io/text_file.hpp"
@@ -17,19 +19,6 @@ namespace {
 
 constexpr std::size_t sampled_rows = 100;
 constexpr std::size_t sampled_cells = 4 * most_columns;
-
-/// One of the first rows that are not empty.
-struct Row : Record {
-  std::vector<Reading> readings;
-  std::size_t numbers = 0, words = 0, filled = 0;
-  /// Where reading goes on.
-  RecordReader after;
-
-  Kind kind(std::size_t column) const {
-    return column < readings.size() ? readings[column].kind : Kind::missing;
-  }
-};
-using Rows = std::span<const Row>;
 
 /// The first rows, as one separator splits them.
 struct Sample {
@@ -169,15 +158,10 @@ bool counts_up(const Row& row) {
 /// Whether the first row, which has numbers, can only be data.
 bool starts_with_evident_data(Rows rows) {
   const Row& first = rows.front();
-  const auto recurs = [&](std::size_t column) {
-    return std::ranges::any_of(rows.subspan(1), [&](const Row& row) {
-      return column < row.cells.size() && row.cells[column].text == first.cells[column].text;
-    });
-  };
   for (std::size_t column = 0; column < first.cells.size(); ++column) {
-    if (first.kind(column) == Kind::word && recurs(column)) return true;
+    if (first.kind(column) == Kind::word && recurs(rows, column)) return true;
   }
-  const bool has_empty_corner = first.cells.front().text.empty() && !recurs(0);
+  const bool has_empty_corner = first.cells.front().text.empty() && !recurs(rows, 0);
   return first.words == 0 && !has_empty_corner && !counts_up(first);
 }
 
@@ -190,8 +174,12 @@ bool has_header(std::string_view file, Rows rows) {
     for (std::size_t column = 0; column < first.cells.size(); ++column) {
       has_numeric_column = has_numeric_column || is_numeric_column(rows.subspan(1), column);
     }
-    if (!has_numeric_column) return true;
+    if (!has_numeric_column) {
+      doubt_header_of_text(file, rows);
+      return true;
+    }
   } else if (starts_with_evident_data(rows)) {
+    doubt_row_of_numbers(file, rows);
     return false;
   }
   const auto word = std::ranges::find(first.readings, Kind::word, &Reading::kind);
@@ -280,6 +268,8 @@ Layout find_layout(std::string_view file, std::string_view text, const CsvOption
     layout.data = rows.front().after;
     Record skipped;
     for (std::int64_t i = 0; i < options.skip_after_header && layout.data.next_filled(skipped);) ++i;
+  } else if (!separator && sample.separator == ',') {
+    doubt_commas(file, rows, options);
   }
   return layout;
 }
