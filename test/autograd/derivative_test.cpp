@@ -19,6 +19,24 @@ TEST_CASE("operands may be repeated, constant, or of other dtypes", "[autograd]"
              wide.to(float32)));
 }
 
+// The op table compares no 16-bit gradient's values.
+TEST_CASE("16-bit gradients are near those in float64", "[autograd][kernels]") {
+  const std::vector<Function> functions{
+      [](const Tensor& x) { return tanh(x) * sigmoid(x) + gelu(x) / (2 + relu(x)) - log_sigmoid(x); },
+      [](const Tensor& x) { return pow(sqrt(x + 2), erf(x)) * maximum(exp(x), x(0)); },
+      [](const Tensor& x) { return prod(x, 0) + max(x, 0) + stddev(x, 0) + logsumexp(x, 0); },
+      [](const Tensor& x) { return matmul(softmax(x, 0), matrix_transpose(log_softmax(x))); },
+      [](const Tensor& x) { return cross_entropy(reshape(x, {2, -1}), tensor({3, 0})); },
+      [](const Tensor& x) { return avg_pool2d(conv2d(x, x, {}, {.padding = 1}), 2); },
+      [](const Tensor& x) { return take(max_pool2d(x, 2), tensor({1, 1, 0})); }};
+  const Tensor narrow = sample({2, 2, 3, 3}, float16);
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Function slope = grad([&](const Tensor& x) { return sum(sin(functions[i](x))); });
+    CAPTURE(i);
+    CHECK(near(slope(narrow), slope(narrow.to(float64)), 0.05));
+  }
+}
+
 TEST_CASE("the power 0 has derivatives near a base of 0", "[autograd]") {
   const Function series = [](const Tensor& x) { return sum(pow(x, arange(3))); };
   CHECK(same(grad(series)(tensor(1e-5, float16)), 1));
