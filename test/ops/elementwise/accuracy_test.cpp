@@ -199,7 +199,7 @@ void measure(const Subject& subject, const std::vector<T>& xs, const std::vector
 /// function of two arguments.
 template <class T>
 Worst sweep(const Subject& subject, std::uint64_t stride) {
-  std::mt19937_64 engine(5);
+  std::mt19937_64 engine(5);  // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> unit(-1, 1);
   std::vector<T> xs;
   std::vector<T> ys;
@@ -266,8 +266,8 @@ TEST_CASE("a result does not depend on its position or its neighbours", "[elemen
     const Tensor x = sample({67}, dtype) * exp(sample({67}, dtype, 2) * 20);
     const Tensor y = sample({67}, dtype, 3) * 3;
     for (const Subject& subject : subjects) {
-      std::vector<Tensor> one_by_one;
-      for (int i = 0; i < x.size(); ++i) one_by_one.push_back(subject.op(x(i), y(i)));
+      std::vector<Tensor> one_by_one(x.size());
+      for (int i = 0; i < x.size(); ++i) one_by_one[i] = subject.op(x(i), y(i));
       CAPTURE(subject.text, dtype);
       CHECK(same(subject.op(x, y), stack(one_by_one)));
     }

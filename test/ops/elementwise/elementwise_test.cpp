@@ -28,7 +28,7 @@ std::vector<T> probes() {
                         T(-103.9),
                         T(709.7),
                         T(-745)};
-  std::mt19937_64 engine(5);
+  std::mt19937_64 engine(5);  // NOLINT(bugprone-random-generator-seed)
   for (int i = 0; i < 10000; ++i) {
     values.push_back(std::bit_cast<T>(
         static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(engine())));

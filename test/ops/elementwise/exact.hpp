@@ -67,7 +67,10 @@ inline long double digamma(long double x) {
                                 sin_pi(x - std::nearbyint(x));
   }
   long double sum = 0;
-  for (; x < 40; x += 1) sum -= 1 / x;
+  while (x < 40) {
+    sum -= 1 / x;
+    x += 1;
+  }
   const long double w = 1 / ((x - 0.5L) * (x - 0.5L));
   return sum + std::log(x - 0.5L) +
          w * (1 / 24.0L - w * (7 / 960.0L - w * (31 / 8064.0L - w * (127 / 30720.0L - w * 511 / 67584))));
@@ -76,7 +79,10 @@ inline long double digamma(long double x) {
 inline long double trigamma(long double x) {
   if (x < 0) return std::pow(std::numbers::pi_v<long double> / sin_pi(x), 2) - trigamma(1 - x);
   long double sum = 0;
-  for (; x < 40; x += 1) sum += 1 / (x * x);
+  while (x < 40) {
+    sum += 1 / (x * x);
+    x += 1;
+  }
   const long double w = 1 / ((x - 0.5L) * (x - 0.5L));
   return sum + (1 - w * (1 / 12.0L -
                          w * (7 / 240.0L - w * (31 / 1344.0L - w * (127 / 3840.0L - w * 2555 / 33792))))) /
@@ -91,7 +97,11 @@ inline long double tetragamma(long double x) {
            2 * sin_pi(0.5L - std::abs(rest)) * std::pow(std::numbers::pi_v<long double> / sin_pi(rest), 3);
   }
   long double sum = 0;
-  for (x = std::abs(x); x < 40; x += 1) sum -= 2 / (x * x * x);
+  x = std::abs(x);
+  while (x < 40) {
+    sum -= 2 / (x * x * x);
+    x += 1;
+  }
   const long double w = 1 / ((x - 0.5L) * (x - 0.5L));
   return sum - w * (1 - w * (1 / 4.0L -
                              w * (7 / 48.0L - w * (31 / 192.0L - w * (381 / 1280.0L - w * 2555 / 3072)))));

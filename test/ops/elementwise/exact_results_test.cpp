@@ -77,8 +77,8 @@ TEST_CASE("exact functions agree with the C library on every pair of edge values
 }
 
 TEST_CASE("plain numbers still go to the C library", "[elementwise]") {
-  static_assert(std::is_same_v<decltype(floor(2.5)), double> &&
-                std::is_same_v<decltype(pow(2.0, 3)), double>);
+  static_assert(std::is_same_v<decltype(floor(2.5)), double>);
+  static_assert(std::is_same_v<decltype(pow(2.0, 3)), double>);
   CHECK(floor(2.5) + ceil(2.5) + trunc(-2.5) == 3);
   CHECK(round(2.5) == 3);
   CHECK(pow(2.0, 3) == 8);
