@@ -97,7 +97,8 @@ TEST_CASE("set_diagonal works in place only on what nothing else holds", "[manip
 
   Tensor square = reshape(arange(9), {3, 3});
   const Tensor reversed = flip(diagonal(square));
-  CHECK(same(set_diagonal(std::move(square), reversed), {{8, 1, 2}, {3, 4, 5}, {6, 7, 0}}));
+  square = set_diagonal(std::move(square), reversed);
+  CHECK(same(square, {{8, 1, 2}, {3, 4, 5}, {6, 7, 0}}));
 }
 
 TEST_CASE("the parts of a split that are not used get zeros for gradients", "[manipulation][autograd]") {

@@ -13,11 +13,11 @@ Tensor stable_order(const Tensor& x, bool descending) {
   const std::vector<T> values = x.to_vector<T>();
   std::vector<std::int64_t> order(values.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [data = values.data(), descending](std::int64_t i, std::int64_t j) {
-                     if (std::isnan(data[i]) || std::isnan(data[j])) return !std::isnan(data[i]);
-                     return descending ? data[i] > data[j] : data[i] < data[j];
-                   });
+  std::sort(order.begin(), order.end(), [data = values.data(), descending](std::int64_t i, std::int64_t j) {
+    if (std::isnan(data[i]) != std::isnan(data[j])) return std::isnan(data[j]);
+    if (std::isnan(data[i]) || data[i] == data[j]) return i < j;
+    return descending ? data[i] > data[j] : data[i] < data[j];
+  });
   return from_vector(std::move(order));
 }
 
