@@ -8,3 +8,4 @@ dependencies:
   - pytorch-cpu>=2.4
   - numpy>=2.1
   - scipy
+  - safetensors
