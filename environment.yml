@@ -15,6 +15,8 @@ dependencies:
   - nlohmann_json
   - zlib
   - xxhash
+  - libzip
+  - libiconv
   # The examples and the benchmark
   - cli11
   # The tests

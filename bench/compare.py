@@ -25,7 +25,9 @@ TARGETS = {
     "reduce": 1.15,
     "matmul": 1.0,
 }
-NAMES = [*TARGETS, "costs"]
+# Each of these has its own peer, and prints its own table.
+PROGRAMS = sorted(path.stem for path in (Path(__file__).parent / "programs").glob("*.cpp"))
+NAMES = [*TARGETS, "costs", *PROGRAMS]
 HAVE_CHANNELS_LAST = {"cnn"}
 # Relative to an output's largest element. It leaves room for another order of summation in float32.
 TOLERANCE = 1e-4
@@ -110,12 +112,15 @@ def main() -> int:
     sides = Sides(reel, libtorch, threads=int(about_reel.split()[0]))
 
     rows: list[Row] = []
+    other_tables: list[str] = []
     failed = False
     for name in arguments.names or NAMES:
         print(f"measuring {name}", file=sys.stderr, flush=True)
         try:
             if name == "costs":
                 rows += measure_costs(arguments.build, arguments.libtorch, arguments.rounds)
+            elif name in PROGRAMS:
+                other_tables.append(output_of([arguments.build / "bench" / f"bench-{name}"]))
             else:
                 rows.append(measure_workload(name, sides, arguments.rounds, arguments.seconds))
         except BenchError as error:
@@ -124,6 +129,8 @@ def main() -> int:
     if rows:
         print(f"reel ({about_reel}) beside LibTorch {libtorch_version}; rounds: {arguments.rounds}")
         print(format_table(rows))
+    for table in other_tables:
+        print("\n" + table.rstrip())
     return 1 if failed else 0
 
 

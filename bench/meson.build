@@ -9,6 +9,22 @@ executable('reel-bench', 'reel_side.cpp', link_with: harness, dependencies: reel
 # costs.py compiles the programs of costs/ itself. Their targets are here so that lint knows their flags.
 executable('reel-gradient', 'costs/reel_gradient.cpp', dependencies: reel_dep, build_by_default: false)
 
+program_deps = {'checkpoint': [], 'sparse_ftrl': []}
+liblinear_dep = cpp.find_library('linear', has_headers: 'linear.h', required: get_option('liblinear'))
+if liblinear_dep.found()
+  program_deps += {'sdca': [liblinear_dep]}
+endif
+programs = []
+foreach name, deps : program_deps
+  programs += executable(
+    'bench-' + name,
+    'programs' / name + '.cpp',
+    dependencies: [reel_dep, fmt_dep, deps],
+    build_by_default: false,
+  )
+endforeach
+alias_target('bench-programs', programs)
+
 libtorch = get_option('libtorch')
 if libtorch != ''
   libtorch_dep = declare_dependency(

@@ -9,6 +9,7 @@ compare=(python3 "$root/bench/compare.py" "$@")
 "${compare[@]}" --check-arguments
 
 require_libtorch
+require_liblinear
 configure release
-build bench/reel-bench bench/libtorch-bench
+build bench/reel-bench bench/libtorch-bench bench-programs
 CXX=${cxx[*]} exec "${compare[@]}" --build "$build_dir" --libtorch "$libtorch"

@@ -18,12 +18,14 @@ native_isas() {
 configure() {
   build_dir=$root/build/$1
   if [[ $PATH == "$environment/bin:"* ]]; then build_dir=$root/build/conda-$1; fi
-  local examples=enabled tests=true peer='' werror=false
+  local examples=enabled tests=true peer='' liblinear=disabled werror=false
   if [[ -n $(missing_packages programs) ]]; then examples=disabled; fi
   if [[ -n $(missing_packages tests) ]]; then tests=false; fi
   if has_libtorch; then peer=$libtorch; fi
+  if has_liblinear; then liblinear=enabled; fi
   if [[ $1 == lint || ($1 == release && ${CI-} == true) ]]; then werror=true; fi
   local options=(-Dlibdir=lib "-Dexamples=$examples" "-Dtests=$tests" "-Dlibtorch=$peer" "-Dwerror=$werror")
+  options+=("-Dliblinear=$liblinear")
   if [[ $1 == sanitize ]]; then
     # No warnings: the instrumentation makes GCC warn about sound code, and the other builds show the rest.
     options+=(

@@ -13,6 +13,7 @@ library   libfmt-dev          has_module fmt >= 9
 library   nlohmann-json3-dev  has_module nlohmann_json
 library   zlib1g-dev          has_module zlib
 library   libxxhash-dev       has_module libxxhash >= 0.8
+library   libzip-dev          has_module libzip >= 1.7
 programs  libcli11-dev        has_module CLI11 >= 2
 tests     catch2              has_module catch2 >= 2.13
 tests     libxtensor-dev      has_header xtensor/xarray.hpp xtensor/containers/xarray.hpp
@@ -114,6 +115,11 @@ has_libtorch() { [[ -e $libtorch/lib/libtorch_cpu.so ]]; }
 require_libtorch() {
   has_libtorch || conda_create libtorch 'libtorch=*=cpu*' ||
     fail "could not install LibTorch, which needs micromamba, mamba or conda on PATH, and conda-forge in reach"
+}
+
+has_liblinear() { has_header linear.h; }
+require_liblinear() {
+  has_liblinear || apt_install liblinear-dev || fail "could not install LIBLINEAR, Debian's liblinear-dev"
 }
 
 # Sets REEL_ORACLE_PYTHON, unless it is set, to a Python with PyTorch, NumPy and SciPy.
