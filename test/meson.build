@@ -19,6 +19,7 @@ subdir('io')
 subdir('checkpoint')
 subdir('train')
 subdir('examples')
+subdir('fuzz')
 
 tests = executable(
   'reel-tests',
