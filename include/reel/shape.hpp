@@ -132,6 +132,8 @@ class Axes {
   Axes(std::initializer_list<int> axes) {
     for (int axis : axes) listed_.push_back(axis);
   }
+  template <class T, class = std::enable_if_t<std::is_same<T, bool>::value>>
+  Axes(std::initializer_list<T> not_axes) = delete;
   /// An empty vector means no axis, as `axis=()` does in NumPy.
   Axes(const std::vector<int>& axes) {
     for (int axis : axes) listed_.push_back(axis);

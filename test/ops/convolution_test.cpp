@@ -6,6 +6,11 @@
 
 namespace {
 
+template <class T>
+constexpr bool mistakes_options_for_size =
+    requires(T x) { max_pool2d(x, {.stride = 2}); } || requires(T x) { avg_pool2d(x, {.padding = 1}); };
+static_assert(!mistakes_options_for_size<Tensor>);
+
 using Pair = std::array<int, 2>;
 
 Tensor integers(const Shape& shape, unsigned seed) {

@@ -50,4 +50,14 @@ REEL_API Tensor max_pool2d(const Tensor& x, const PerAxis& size, const PoolOptio
 /// The mean of each window. Padding counts as zeros.
 REEL_API Tensor avg_pool2d(const Tensor& x, const PerAxis& size, const PoolOptions& options = {});
 
+namespace detail {
+/// g++ 12 would read `{.stride = 2}`, in place of the size, as the size 2.
+struct OptionsWithoutSize {
+  std::nullopt_t unused = std::nullopt;
+  std::optional<Dim> stride = {}, padding = {};
+};
+}  // namespace detail
+Tensor max_pool2d(const Tensor& x, detail::OptionsWithoutSize options) = delete;
+Tensor avg_pool2d(const Tensor& x, detail::OptionsWithoutSize options) = delete;
+
 }  // namespace reel

@@ -27,6 +27,9 @@ constexpr bool mistakes_options_for_axes =
     requires(T x) { var(x, {.correction = 1}); } || requires(T x) { stddev(x, {.correction = 1}); };
 template <class T>
 constexpr bool takes_braced_axes = requires(T x) { var(x, {}), var(x, {0}), stddev(x, {0, 1}); };
+template <class T>
+constexpr bool takes_a_bool_as_axis = requires(T x) { sum(x, true); } || requires(T x) { sum(x, {true}); };
+static_assert(!takes_a_bool_as_axis<Tensor>);
 static_assert(!mistakes_options_for_axes<Tensor> && takes_braced_axes<Tensor>);
 
 }  // namespace
