@@ -42,6 +42,7 @@ Managed* export_dlpack(const char* name, const Tensor& x) {
     Shape shape, strides;
   };
   const void* first = first_element(name, x);
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set below
   auto* exported = new Exported{{}, x, x.shape(), x.strides()};
   DLTensor& described = exported->managed.dl_tensor;
   described.data = x.size() == 0 ? nullptr : const_cast<void*>(first);

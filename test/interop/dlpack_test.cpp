@@ -14,6 +14,7 @@ struct Producer {
 
   std::array<std::int32_t, 5> values{0, 1, 2, 3, 4};
   std::array<std::int64_t, 2> shape{2, 2};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the device is set above
   DLManagedTensor managed{};
   int deletions = 0;
 };

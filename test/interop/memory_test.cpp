@@ -66,7 +66,7 @@ TEST_CASE("the deleter is called once, after the last view or on an error", "[in
 
 TEST_CASE("borrowed memory is never written", "[interop]") {
   const std::vector<float> original(1000, 2);
-  const std::vector<float> values = original;
+  const std::vector<float> values(1000, 2);
   const auto borrowed = [&] { return borrow_pointer(values.data(), {10, 100}); };
   CHECK(same(-borrowed(), full({10, 100}, -2.0)));
   CHECK(same(square(reshape(transpose(borrowed()), {-1})), full({1000}, 4.0)));

@@ -43,6 +43,7 @@ TEST_CASE("an update of an unshared tensor reuses its buffer", "[indexing]") {
     const void* buffer = x.bytes();
     x = index_set(std::move(x), {0, Slice(1, 3)}, 1);
     x = index_add(std::move(x), ids, 2);
+    // NOLINTNEXTLINE(bugprone-use-after-move): moved last
     x = index_set(std::move(x), 1, x(0));
     x = scatter_max(std::move(x), tensor({{5}}), 7, 0);
     x = scatter_nd_add(std::move(x), tensor({5, 0}), 1);
@@ -59,6 +60,7 @@ TEST_CASE("updates work in place under a tape too", "[indexing]") {
   Tensor x = zeros({1000});
   const void* buffer = x.bytes();
   x = index_set(std::move(x), 0, v);
+  // NOLINTNEXTLINE(bugprone-use-after-move): moved last
   for (int i = 1; i < 4; ++i) x = index_add(std::move(x), i, x(i - 1) * 2);
   CHECK(x.bytes() == buffer);
   CHECK(same(tape.gradient(sum(x), v), 1 + 2 + 4 + 8));
@@ -75,6 +77,7 @@ TEST_CASE("no other holder sees an update", "[indexing]") {
 
   // Written in place, each of these would read what it has just written.
   x = arange(4);
+  // NOLINTNEXTLINE(bugprone-use-after-move): moved last
   x = index_set(std::move(x), Slice(1, {}), x(Slice({}, -1)));
   CHECK(same(x, {0, 0, 1, 2}));
   x = index_add(std::move(x), Slice({}, {}, -1), x);  // NOLINT(bugprone-use-after-move): moved last
