@@ -48,6 +48,7 @@ const std::vector<Operation> operations{
     OPERATION(index_set(std::move(a), 0, b(1))),
     OPERATION(index_set(std::move(a), {colon, tensor({2, 2})}, b(colon, Slice(0, 2)))),
     OPERATION(index_add(std::move(a), tensor({1, 0, 1}), b(Slice(0, 3)))),
+    // NOLINTNEXTLINE(bugprone-use-after-move): an update takes its target only once it has its values
     OPERATION(index_add(std::move(a), Slice(1, {}), a(Slice(0, -1)))),
 };
 
