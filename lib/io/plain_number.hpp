@@ -13,10 +13,9 @@ namespace reel::detail {
 template <class T>
 std::optional<T> plain_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
   T value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (stop != end) return std::nullopt;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (stop != text.data() + text.size()) return std::nullopt;
   if (error == std::errc()) return value;
   if constexpr (std::is_same_v<T, double>) {
     // from_chars reports a number that rounds to zero as it does an overflow.
