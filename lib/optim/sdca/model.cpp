@@ -49,7 +49,7 @@ void reserve_more(PooledVector<T>& items, std::size_t more) {
 template <class T>
 Tensor track_copy(Tracker& tracker, const char* name, const PooledVector<T>& items, DType dtype,
                   const Shape& shape) {
-  const Tensor copy = copy_from_pointer(items.data(), dtype, shape);
+  const Tensor copy = copy_from_pointer(static_cast<const void*>(items.data()), dtype, shape);
   Tensor member = copy;
   tracker.resizable(name, member);
   return TensorAccess::get(member) == TensorAccess::get(copy) ? Tensor() : member;
