@@ -11,3 +11,10 @@ fashion_mnist = executable(
   # The time goes into the library, and optimising CLI11 would triple the build.
   override_options: ['optimization=1'],
 )
+
+sparse_logistic = executable(
+  'sparse_logistic',
+  'sparse_logistic.cpp',
+  dependencies: [reel_dep, fmt_dep, cli11_dep],
+  override_options: ['optimization=1'],
+)

@@ -59,14 +59,16 @@ def solve(loss: str, x: Any, labels: Any, c: Any, l1: float) -> Any:
 
 def estimator(loss: str, total_weight: float, l1: float) -> Any:
     """scikit-learn's model of the same problem, if it has one."""
-    tight = {"fit_intercept": False, "tol": 1e-10, "max_iter": 1_000_000}
+    tight = {"fit_intercept": False, "tol": 1e-10, "max_iter": 100_000}
+    penalty = l1 + L2
     if loss == "logistic":
-        return linear_model.LogisticRegression(C=1 / (l1 + L2), l1_ratio=l1 / (l1 + L2), solver="saga", **tight)
+        return linear_model.LogisticRegression(C=1 / penalty, l1_ratio=l1 / penalty, solver="saga", **tight)
     if loss == "squared":
         if l1 == 0:
             return linear_model.Ridge(alpha=L2, **tight)
-        return linear_model.ElasticNet(alpha=(l1 + L2) / total_weight, l1_ratio=l1 / (l1 + L2), **tight)
+        return linear_model.ElasticNet(alpha=penalty / total_weight, l1_ratio=l1 / penalty, **tight)
     if loss == "hinge" and l1 == 0:
+        # It warns that it misses so tight a tolerance, but comes close enough for the comparison.
         return svm.LinearSVC(C=1 / L2, loss="hinge", **tight)
     if loss == "poisson" and l1 == 0:
         return linear_model.PoissonRegressor(alpha=L2 / total_weight, solver="newton-cholesky", **tight)
@@ -82,10 +84,12 @@ def main() -> None:
     example_weights[[3, 17]] = 0
     scores = features @ [1, -0.8, 0.5, 0, 0, 0.1] + 0.6
     classes = 1.0 * (random.random(40) < special.expit(2 * scores))
-    labels = [classes, scores + random.normal(size=40), classes, classes, 1.0 * random.poisson(np.exp(scores))]
+    readings = scores + random.normal(size=40)
+    labels = [classes, readings, classes, classes, 1.0 * random.poisson(np.exp(scores))]
 
     cases, objectives, optima = [], [], []
-    for (number, loss), l1, weighted, intercept in itertools.product(enumerate(LOSSES), [0, 2.5], [0, 1], [0, 1]):
+    settings = itertools.product(enumerate(LOSSES), [0, 2.5], [0, 1], [0, 1])
+    for (number, loss), l1, weighted, intercept in settings:
         x = np.hstack([features, np.full((40, 1), intercept)])
         c = example_weights if weighted else np.ones(40)
         w = solve(loss, x, labels[number], c, l1)
