@@ -1,5 +1,7 @@
 sources += files(
+  'attention.cpp',
   'convolution.cpp',
+  'normalization.cpp',
   'fused_update.cpp',
   'operands.cpp',
   'pooling.cpp',

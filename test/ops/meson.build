@@ -1,5 +1,6 @@
 test_sources += files(
   'convolution_test.cpp',
+  'layers_test.cpp',
   'update_test.cpp',
 )
 

@@ -1,5 +1,5 @@
-// Convolution, pooling and cross-entropy. PyTorch convolves and pools integers as integers; we convert
-// them.
+// Convolution, pooling, attention, normalisation and cross-entropy. PyTorch convolves and pools integers as
+// integers; we convert them.
 #include "test/table/row.hpp"
 
 namespace {
@@ -15,6 +15,18 @@ const Family family{
             .refuses = complexes, .skips = bools | integers),
         ROW(avg_pool2d(a, {2, 3}, {.stride = 1, .padding = 1}), "F.avg_pool2d(a, (2, 3), 1, 1)", "[n C H W]",
             .refuses = complexes, .skips = bools | integers),
+        ROW(scaled_dot_product_attention(a, b, c, {.causal = true}),
+            "F.scaled_dot_product_attention(a, b, c, is_causal=True)", "[* L E], [* S E], [* S V]",
+            .refuses = complexes),
+        ROW(scaled_dot_product_attention(a, b, c, {.mask = d, .scale = 0.3}),
+            "F.scaled_dot_product_attention(a, b, c, d, scale=0.3)", "[* l E], [* S E], [* S V], [l S] mask",
+            .refuses = complexes),
+        ROW(scaled_dot_product_attention(a, b, c, {.mask = d}), "F.scaled_dot_product_attention(a, b, c, d)",
+            "[L E], [S E], [S V], [L S]", .refuses = complexes, .skips = bools | integers),
+        ROW(layer_norm(a, {a.shape(-1)}, {.weight = b, .bias = c}), "F.layer_norm(a, a.shape[-1:], b, c)",
+            "[n 3+K], [3+K], [3+K]", .refuses = complexes),
+        ROW(layer_norm(a, {3, 2}, {.epsilon = 0.1}), "F.layer_norm(a, (3, 2), eps=0.1)", "[* 3 2]",
+            .refuses = complexes),
         ROW(cross_entropy(a, b), "F.cross_entropy(a, b)", "[N K], [N] index K",
             .refuses = bools | integers | complexes),
         ROW(cross_entropy(a, b), "F.cross_entropy(a, b)", "[N K W], [N W] index K",
