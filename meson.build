@@ -50,6 +50,7 @@ reel_library = shared_library(
   include_directories: library_includes,
   dependencies: library_deps,
   cpp_args: library_args,
+  cpp_pch: 'lib/pch/library.hpp',
   # The pool's threads run our code until the process ends, so the library is never unloaded.
   link_args: ['-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions'],
   gnu_symbol_visibility: 'inlineshidden',

@@ -3,6 +3,8 @@
 
 # Checkouts in different folders share their cached objects.
 export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=true
+# Without these, ccache passes over whatever uses a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 # The x86 variants that this processor runs, as Meson's array.
 native_isas() {

@@ -54,8 +54,9 @@ if ((${#cpp_files[@]})); then
     check 'compiler warnings' build reel:shared_library test/reel-tests examples/fashion_mnist bench/reel-bench
     check 'instruction-set variants' bash scripts/check-variants.sh "$build_dir"
   fi
+  mapfile -t tidied_files < <(printf '%s\n' "${cpp_files[@]}" | grep -v '/pch/')
   check clang-tidy python3 scripts/run_clang_tidy.py --build "$build_dir" --jobs "$jobs" \
-    --cache "$cache_dir/clean-units" "${cpp_files[@]}"
+    --cache "$cache_dir/clean-units" "${tidied_files[@]}"
 fi
 
 if ((${#failures[@]})); then

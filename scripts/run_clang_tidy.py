@@ -42,12 +42,12 @@ class Unit:
 
 
 def without_outputs(words: list[str]) -> Iterator[str]:
-    """Drops what concerns the object file. -Werror goes too: it would hide findings behind one error."""
+    """Drops the object file, the precompiled header, and -Werror, which would hide findings behind one."""
     remaining = iter(words)
     for word in remaining:
-        if word in ("-o", "-c", "-MQ", "-MF"):
+        if word in ("-o", "-c", "-MQ", "-MF", "-include", "-include-pch"):
             next(remaining)
-        elif word not in ("-MD", "-Werror") and not word.startswith("-fdiagnostics-color"):
+        elif word not in ("-MD", "-Werror", "-fpch-preprocess") and not word.startswith("-fdiagnostics-color"):
             yield word
 
 

@@ -4,8 +4,7 @@ if not catch2_dep.found()
 endif
 
 # Each folder adds to these.
-test_sources = files('support/main.cpp', 'support/testing.cpp')
-test_args = ['-DREEL_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
+test_sources = files('support/testing.cpp')
 
 subdir('core')
 subdir('ops')
@@ -21,12 +20,25 @@ subdir('train')
 subdir('examples')
 subdir('fuzz')
 
+# Without the precompiled header: one must include Catch2 its own way, and the other has flags of its own.
+test_main = static_library('test-main', 'support/main.cpp', dependencies: catch2_dep, override_options: ['optimization=0'])
+test_paths = static_library(
+  'test-paths',
+  'support/paths.cpp',
+  include_directories: include_directories('..'),
+  cpp_args: [
+    '-DREEL_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+    '-DREEL_BUILD_DIR="@0@"'.format(meson.project_build_root()),
+  ],
+)
+
 tests = executable(
   'reel-tests',
   test_sources,
   include_directories: include_directories('..'),
   dependencies: [reel_dep, catch2_dep, fmt_dep, dependency('threads')],
-  cpp_args: test_args,
+  cpp_pch: 'pch/tests.hpp',
+  link_whole: [test_main, test_paths],
   # The time goes into the library; optimising the tests would only slow their build.
   override_options: ['optimization=0'],
 )

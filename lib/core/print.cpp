@@ -41,14 +41,13 @@ template <class T>
 Digits digits_of(T value, std::chars_format notation, int precision) {
   const auto write = [&](auto... limit) {
     std::array<char, 512> buffer{};
-    const std::string text(
-        buffer.data(),
-        std::to_chars(buffer.data(), buffer.data() + buffer.size(), value, notation, limit...).ptr);
-    const std::size_t exponent = std::min(text.find('e'), text.size());
-    const std::size_t point = std::min(text.find('.'), exponent);
-    std::string fraction = point < exponent ? text.substr(point + 1, exponent - point - 1) : "";
+    char* const begin = buffer.data();
+    char* const end = std::to_chars(begin, begin + buffer.size(), value, notation, limit...).ptr;
+    char* const exponent = std::find(begin, end, 'e');
+    char* const point = std::find(begin, exponent, '.');
+    std::string fraction(std::min(point + 1, exponent), exponent);
     fraction.erase(fraction.find_last_not_of('0') + 1);
-    return Digits{text.substr(0, point), fraction, text.substr(exponent)};
+    return Digits{{begin, point}, fraction, {exponent, end}};
   };
   const Digits shortest = write();
   return shortest.fraction.size() <= static_cast<std::size_t>(precision) ? shortest : write(precision);

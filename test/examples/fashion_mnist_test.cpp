@@ -40,7 +40,7 @@ Outcome run_example(const fs::path& data, const fs::path& out, const std::string
   }
 
   std::vector<std::string> words{
-      REEL_FASHION_MNIST_PROGRAM, "--data", data, "--out", out, "--epochs", epochs};
+      built_file("examples/fashion_mnist"), "--data", data, "--out", out, "--epochs", epochs};
   std::vector<char*> argv(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
   posix_spawn_file_actions_t actions;

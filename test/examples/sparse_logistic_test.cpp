@@ -10,8 +10,9 @@ namespace {
 
 /// What it prints, having ended with `status`.
 std::string output_of(const TemporaryDirectory& directory, const std::string& arguments, int status = 0) {
-  const std::string command = "cd '" + directory.path().string() +
-                              "' && '" REEL_SPARSE_LOGISTIC_PROGRAM "' " + arguments + " >log 2>&1";
+  const std::string command = "cd '" + directory.path().string() + "' && '" +
+                              built_file("examples/sparse_logistic").string() + "' " + arguments +
+                              " >log 2>&1";
   const int ending = std::system(command.c_str());  // NOLINT(bugprone-command-processor): the words are ours
   std::string output = read_file(directory / "log");
   CAPTURE(output);

@@ -11,6 +11,8 @@
 #include <system_error>
 #include <vector>
 
+#include "test/support/paths.hpp"
+
 namespace reel::testing {
 
 /// A new, empty directory, removed at the end of the scope.
@@ -56,11 +58,6 @@ inline std::filesystem::path write_file(const std::filesystem::path& path, const
   if (!(std::ofstream(path, std::ios::binary) << bytes))
     throw std::runtime_error("cannot write " + path.string());
   return path;
-}
-
-/// A file of the source tree, by its path from the root.
-inline std::filesystem::path source_file(const std::string& path) {
-  return std::filesystem::path(REEL_SOURCE_DIR) / path;
 }
 
 }  // namespace reel::testing

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "test/support/catch.hpp"
+#include "test/support/paths.hpp"
 
 namespace reel::testing {
 

@@ -66,7 +66,7 @@ bool uses(const std::string& expression, const std::string& function) {
 
 TEST_CASE("every op has a row in the table", "[table][coverage]") {
   if (std::getenv("REEL_TABLE_ROW") != nullptr) REEL_SKIP("REEL_TABLE_ROW hides some rows");
-  const std::filesystem::path root = std::filesystem::path(REEL_SOURCE_DIR) / "include/reel";
+  const std::filesystem::path root = source_file("include/reel");
   std::vector<std::filesystem::path> headers{root / "fft.hpp", root / "linalg.hpp", root / "random.hpp",
                                              root / "sparse.hpp"};
   for (const auto& file : std::filesystem::directory_iterator(root / "ops")) headers.push_back(file.path());

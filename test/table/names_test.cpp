@@ -10,8 +10,6 @@
 
 namespace {
 
-const std::filesystem::path root = REEL_SOURCE_DIR;
-
 void add_words(std::string text, std::set<std::string>& words) {
   std::ranges::replace_if(text, [](char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
   std::istringstream stream(text);
@@ -20,7 +18,7 @@ void add_words(std::string text, std::set<std::string>& words) {
 
 std::set<std::string> words_in_headers() {
   std::set<std::string> words;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(root / "include")) {
+  for (const auto& file : std::filesystem::recursive_directory_iterator(source_file("include"))) {
     std::ifstream in(file.path());
     for (std::string line; file.is_regular_file() && std::getline(in, line);)
       add_words(line.substr(0, line.find("//")), words);
@@ -30,7 +28,7 @@ std::set<std::string> words_in_headers() {
 
 /// What stands in backticks in the last column of the tables that give reel's names.
 std::set<std::string> words_in_manual() {
-  std::ifstream in(root / "docs/names.md");
+  std::ifstream in(source_file("docs/names.md"));
   std::set<std::string> words;
   for (std::string line; std::getline(in, line);) {
     if (!line.starts_with('|')) continue;

@@ -164,10 +164,10 @@ void ask(const std::vector<Case>& cases, const std::filesystem::path& answers) {
     out << key << question(drawn);
   }
   out.close();
+  const std::string script = source_file("scripts/oracle/answer.py");
   // -P keeps modules such as signal.py, beside the script, from hiding the standard ones.
-  const std::array<const char*, 7> arguments{
-      python,          "-B",   "-P", REEL_SOURCE_DIR "/scripts/oracle/answer.py", questions.c_str(),
-      answers.c_str(), nullptr};
+  const std::array<const char*, 7> arguments{python,          "-B",   "-P", script.c_str(), questions.c_str(),
+                                             answers.c_str(), nullptr};
   pid_t child = 0;
   int status = -1;
   if (posix_spawnp(&child, python, nullptr, nullptr, const_cast<char* const*>(arguments.data()), environ) ==

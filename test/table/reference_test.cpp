@@ -30,7 +30,7 @@ std::map<std::string, std::vector<Case>> recorded_cases() {
 }
 
 std::filesystem::path recorded_file(const std::string& family) {
-  return std::filesystem::path(REEL_SOURCE_DIR) / "test/table/recorded" / (family + ".bin");
+  return source_file("test/table/recorded") / (family + ".bin");
 }
 
 std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
