@@ -55,7 +55,7 @@ def tensorflow_records() -> dict[str, Array]:
         return {name: tf.constant(value, tf.float64) for name, value in values.items()}
 
     def moments(kernel: Kernel, sparse: bool, frozen: int, **options: bool) -> Array:
-        """These have no sparse kernels: the first `frozen` of weight, m and v keep unlisted rows."""
+        """By the dense kernel, after which the first `frozen` of weight, m and v get unlisted rows back."""
         state = [tf.Variable(inputs()["start"])] + [tf.Variable(np.zeros((ROWS, COLUMNS))) for _ in range(2)]
         path = []
         for step, (gradient, listed) in enumerate(gradients(sparse), 1):
@@ -74,6 +74,21 @@ def tensorflow_records() -> dict[str, Array]:
             for variable, old in zip(state[:frozen], before, strict=False):
                 variable.assign(np.where(listed[:, None], variable.numpy(), old))
             path.append(state[0].numpy())
+        return np.array(path)
+
+    def by_rows(kind: str) -> Array:
+        """TensorFlow's own sparse path, which merges the repeated rows itself."""
+        module = importlib.import_module(f"tensorflow.python.keras.optimizer_v2.{kind.lower()}")
+        # As tensors, since it would keep plain numbers in float32.
+        settings = numbers(learning_rate=RATE, beta_1=0.8, beta_2=0.7)
+        optimizer = getattr(module, kind)(epsilon=0.01, **settings)
+        given = inputs()
+        weight = tf.Variable(given["start"])
+        path = []
+        for indices, values in zip(given["indices"], given["values"], strict=True):
+            slices = tf.IndexedSlices(tf.constant(values), tf.constant(indices), tf.constant(weight.shape))
+            optimizer.apply_gradients([(slices, weight)])
+            path.append(weight.numpy())
         return np.array(path)
 
     def ftrl(sparse: bool, power: float, l1: float, l2: float, shrinkage: float, beta: float) -> Array:
@@ -100,10 +115,11 @@ def tensorflow_records() -> dict[str, Array]:
     records = {}
     for form, sparse in [("dense", False), ("sparse", True)]:
         records |= {
-            f"adam/{form}": moments(ops.ResourceApplyAdam, sparse, 0),
+            f"adam/{form}": by_rows("Adam") if sparse else moments(ops.ResourceApplyAdam, sparse, 0),
+            # TensorFlow 2 has no sparse path for these two.
             f"adam_lazy/{form}": moments(ops.ResourceApplyAdam, sparse, 3),
             f"adam_nesterov/{form}": moments(ops.ResourceApplyAdam, sparse, 1, use_nesterov=True),
-            f"adamax/{form}": moments(ops.ResourceApplyAdaMax, sparse, 3),
+            f"adamax/{form}": by_rows("Adamax") if sparse else moments(ops.ResourceApplyAdaMax, sparse, 0),
             f"ftrl/{form}": ftrl(sparse, -0.5, 0, 0, 0, 0),
             f"ftrl_penalties/{form}": ftrl(sparse, -0.5, 1.5, 0.3, 0.2, 0.4),
             f"ftrl_power/{form}": ftrl(sparse, -0.3, 0.5, 0.1, 0, 0),
