@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "lib/core/axes.hpp"
 #include "lib/core/element.hpp"
 #include "lib/core/fail.hpp"
 #include "lib/optim/checks.hpp"
@@ -36,6 +37,15 @@ void accumulate(IndexedSlices& sum, const Gradient& gradient, DType dtype) {
   } else {
     sum.values += std::move(values);
   }
+}
+
+bool fits(const IndexedSlices& sum, const Variable& variable) {
+  const auto& [indices, values] = sum;
+  if (!values.defined()) return !indices.defined();
+  if (values.dtype() != compute_dtype(variable.dtype())) return false;
+  if (!indices.defined()) return values.shape() == variable.shape();
+  return variable.ndim() != 0 && indices.ndim() == 1 &&
+         values.shape() == splice(variable.shape(), 0, 1, indices.shape());
 }
 
 }  // namespace
@@ -85,6 +95,12 @@ void GradientAccumulator::track(Tracker& tracker) {
   for (std::size_t i = 0; i < sums_.size(); ++i) {
     tracker.resizable("indices_" + std::to_string(i), sums_[i].indices);
     tracker.resizable("values_" + std::to_string(i), sums_[i].values);
+  }
+  // A restored sum of another shape could broadcast against the next gradient.
+  for (std::size_t i = 0; i < sums_.size(); ++i) {
+    if (fits(sums_[i], variables_[i])) continue;
+    fail<ShapeError>(name, "the stored sum does not fit variable {}, which is {} of shape {}", i,
+                     variables_[i].dtype(), variables_[i].shape());
   }
 }
 

@@ -145,6 +145,25 @@ TEST_CASE("an accumulator sums in float32, keeps sparse sums sparse, and is chec
   CHECK_ERROR(GradientError, second.add(Gradients()), "GradientAccumulator", "none of its 3");
 }
 
+TEST_CASE("an accumulator refuses the stored sums of other variables", "[optim]") {
+  const bool is_sparse = GENERATE(false, true);
+  const TemporaryDirectory directory;
+  const Variable narrow(zeros({2, 1}));
+  optim::GradientAccumulator saved({narrow});
+  saved.add(is_sparse ? gradient_of(narrow, tensor({1}), ones({1, 1})) : gradient_of(narrow, ones({2, 1})));
+  Checkpoint{{"sums", saved}}.write(directory / "state");
+
+  for (const Tensor& value : {ones({2, 3}), ones({2, 1}, float64), ones({})}) {
+    const Variable other(value);
+    optim::GradientAccumulator sums({other});
+    for (int i = 0; i < 2; ++i) sums.add(gradient_of(other, value));
+    Checkpoint checkpoint{{"sums", sums}};
+    CHECK_ERROR(ShapeError, checkpoint.restore(directory / "state"), "GradientAccumulator", "variable 0");
+    CHECK(sums.count() == 2);
+    CHECK(same(sums.mean()[other], value));
+  }
+}
+
 TEST_CASE("a moving average starts from the weights, stands in for them, and is checkpointed", "[optim]") {
   const TemporaryDirectory directory;
   Variable weight(tensor(1.0, bfloat16));
