@@ -204,3 +204,34 @@ TEST_CASE("Adam gives the dense result for a sparse gradient", "[optim]") {
   }
   CHECK_FALSE(same(sparse, sample({5, 2})));
 }
+
+TEST_CASE("recompute notices each way of changing a variable in place", "[optim]") {
+  const TemporaryDirectory directory;
+  Variable weight(sample({3, 2}));
+  const auto check_noticed = [&](const std::function<void()>& change) {
+    const Tensor x = sample({3, 2});
+    GradientTape tape;
+    tape.watch(x);
+    const Tensor y = recompute(Function([&](const Tensor& v) { return v * weight; }))(x);
+    const void* address = weight.value().bytes();
+    change();
+    CHECK(weight.value().bytes() == address);
+    CHECK_ERROR(GradientError, tape.gradient(sum(y), x), "recompute", "was changed");
+  };
+  const Tensor row = tensor({1});
+  const Tensor amount = sample({1, 2});
+  for (const Setting& setting : settings()) {
+    CAPTURE(setting.name);
+    const auto optimizer = setting.make(weight);
+    check_noticed([&] { optimizer->apply(gradient_of(weight, sample({3, 2}))); });
+    check_noticed([&] { optimizer->apply(gradient_of(weight, row, amount)); });
+  }
+  check_noticed([&] { weight.assign_add(amount); });
+  check_noticed([&] { weight.assign_sub(amount); });
+  check_noticed([&] { weight.assign_rows(row, amount); });
+  check_noticed([&] { weight.assign_add_rows(row, amount); });
+  check_noticed([&] { weight.assign_sub_rows(row, amount); });
+  Checkpoint checkpoint{{"weight", weight}};
+  checkpoint.write(directory / "state");
+  check_noticed([&] { checkpoint.restore(directory / "state", {.spare_bytes = 0}).assert_consumed(); });
+}

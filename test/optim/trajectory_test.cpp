@@ -1,5 +1,6 @@
 // Against what scripts/record_optimizers.py saw TensorFlow and PyTorch do.
 #include <map>
+#include <memory>
 #include <reel/io/numpy.hpp>
 #include <reel/optim/lbfgs.hpp>
 #include <reel/optim/plateau.hpp>
@@ -22,6 +23,38 @@ Gradients gradient_at(const Records& records, int step, bool is_sparse, const Va
              ? gradient_of(weight, records.at("indices")(step), records.at("values")(step).to(weight.dtype()))
              : gradient_of(weight, records.at("gradients")(step).to(weight.dtype()));
 }
+
+Tensor rosenbrock(const Variable& x) {
+  const Tensor head = x(Slice(0, 3));
+  return sum(100 * square(x(Slice(1, 4)) - square(head)) + square(1 - head));
+}
+
+/// What has state besides the first-order optimizers.
+struct Helpers {
+  void step(const Records& records, int number) {
+    Gradients gradients = gradient_at(records, number, true, table);
+    gradients.add(half, full({2}, number, bfloat16));
+    sums.add(gradients);
+    if (sums.count() == 2) {
+      groups.apply(sums.mean());
+      sums.reset();
+      averages.update();
+    }
+    plateau.update(groups, 1);
+    lbfgs.minimize([&] { return rosenbrock(point); });
+  }
+
+  Variable table{zeros({5, 2}, float64)}, half{zeros({2}, bfloat16)};
+  Variable point{tensor({-1.2, 1.0, -0.5, 2.0}, float64)};
+  optim::Groups groups{optim::Nadam({table}, {.learning_rate = 1}),
+                       optim::Sgd({half}, {.learning_rate = 1, .momentum = 0.5})};
+  optim::GradientAccumulator sums{{table, half}};
+  optim::MovingAverage averages{{table, half}, {.decay = 0.5}};
+  optim::ReduceOnPlateau plateau{{.factor = 0.5, .patience = 0, .cooldown = 2}};
+  optim::Lbfgs lbfgs{{point}, {.max_iterations = 1, .history = 4}};
+  Checkpoint checkpoint{{"table", table}, {"half", half},         {"point", point},     {"groups", groups},
+                        {"sums", sums},   {"averages", averages}, {"plateau", plateau}, {"lbfgs", lbfgs}};
+};
 
 }  // namespace
 
@@ -62,6 +95,44 @@ TEST_CASE("each optimizer resumes from a checkpoint with the same bits", "[optim
     CAPTURE(setting.name);
     CHECK(same(restored, weight));
   }
+}
+
+TEST_CASE("the optimizers and their helpers go on from a checkpoint of format version 1", "[optim]") {
+  // Written once, after three steps of what follows. Never regenerate it.
+  const auto path = source_file("test/checkpoint/data/version1-optimizers.safetensors");
+  constexpr int steps_stored = 3;
+  const Records inputs = recorded("pytorch");
+  const CheckpointReader stored(path);
+  Helpers resumed;
+  std::map<std::string, std::unique_ptr<optim::Optimizer>> optimizers;
+  for (const Setting& setting : settings()) {
+    if (!stored.contains(setting.name + "_weight")) continue;  // it is newer than the file
+    const auto& optimizer = optimizers[setting.name] = setting.make(Variable(zeros({5, 2}, float64)));
+    resumed.checkpoint.add(setting.name + "_weight", optimizer->variables().front());
+    resumed.checkpoint.add(setting.name, *optimizer);
+  }
+  resumed.checkpoint.restore(path).assert_consumed();
+
+  for (const Setting& setting : settings()) {
+    if (!optimizers.contains(setting.name)) continue;
+    optim::Optimizer& optimizer = *optimizers.at(setting.name);
+    const Variable& weight = optimizer.variables().front();
+    for (int step = steps_stored; step < step_count; ++step)
+      optimizer.apply(gradient_at(inputs, step, false, weight));
+    CAPTURE(setting.name);
+    CHECK(near(weight, recorded(setting.library).at(setting.name + "/dense")(-1), 1e-13));
+  }
+
+  Helpers unbroken;
+  for (int step = 0; step < step_count; ++step) {
+    unbroken.step(inputs, step);
+    if (step >= steps_stored) resumed.step(inputs, step);
+  }
+  CHECK(resumed.groups.steps() == 4);
+  CHECK(resumed.groups.learning_rate() == 0.125);
+  CHECK(near(resumed.averages.average(resumed.table), unbroken.averages.average(unbroken.table), 1e-13));
+  CHECK(same(resumed.averages.average(resumed.half), unbroken.averages.average(unbroken.half)));
+  CHECK(near(resumed.point, inputs.at("lbfgs")(step_count - 1), 1e-10));
 }
 
 TEST_CASE("the schedules give PyTorch's rates", "[optim]") {
@@ -116,10 +187,7 @@ TEST_CASE("L-BFGS takes PyTorch's steps on Rosenbrock's function", "[optim]") {
   const Variable x(tensor({-1.2, 1.0, -0.5, 2.0}, float64));
   optim::Lbfgs lbfgs({x}, {.max_iterations = 1, .history = 4});
   for (int step = 0; step < expected.shape(0); ++step) {
-    const optim::LbfgsReport report = lbfgs.minimize([&] {
-      const Tensor head = x(Slice(0, 3));
-      return sum(100 * square(x(Slice(1, 4)) - square(head)) + square(1 - head));
-    });
+    const optim::LbfgsReport report = lbfgs.minimize([&] { return rosenbrock(x); });
     CAPTURE(step);
     CHECK(report.stop == optim::LbfgsStop::iteration_limit);
     CHECK(near(x, expected(step), 1e-10));
