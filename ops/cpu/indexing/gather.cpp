@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #include "lib/core/parallel.hpp"
@@ -23,6 +24,8 @@ struct Strip {
   std::int64_t step = 0;
   /// Of rows wider than 1, only those whose position falls to this owner are visited.
   std::uint64_t owner = 0, owners = 1;
+  /// Whether rows are adjacent elements of a table that is too large for the nearer caches.
+  bool prefetches = false;
 
   bool owns(std::int64_t position) const { return ((mixed(position) >> 32) * owners >> 32) == owner; }
 };
@@ -69,6 +72,15 @@ void walk_row(T* __restrict picked, Value* __restrict plain, const Strip& s) {
   }
 }
 
+/// The processor fetches the rest of a long row itself.
+template <class T>
+void prefetch_row(const T* row, std::int64_t width) {
+  constexpr auto line = static_cast<std::int64_t>(64 / sizeof(T));
+  const std::int64_t last = std::min(width, 4 * line) - 1;
+  for (std::int64_t j = 0; j < last; j += line) __builtin_prefetch(row + j);
+  __builtin_prefetch(row + last);
+}
+
 template <class Action, class T, class Value = T>
 void walk(const Strip s) {
   auto* picked = static_cast<T*>(s.picked);
@@ -80,6 +92,11 @@ void walk(const Strip s) {
     return;
   }
   for (std::int64_t i = 0; i < s.count; ++i) {
+    if constexpr (std::is_same_v<Action, Read>) {
+      constexpr std::int64_t rows_ahead = 16;
+      if (const std::int64_t later = i + rows_ahead; s.prefetches && later < s.count)
+        prefetch_row(picked + later * s.picked_row + s.positions[later * s.positions_row] * s.step, s.width);
+    }
     const std::int64_t position = s.positions[i * s.positions_row];
     if (s.owns(position))
       walk_row<Action>(picked + i * s.picked_row + position * s.step, plain + i * s.plain_row, s);
@@ -145,6 +162,10 @@ class Walk {
       return;
     }
     model_.width = plan_.lengths[0];
+    constexpr std::int64_t cached_bytes = 1 << 20;
+    const TensorImpl& table = picked.view.root();
+    model_.prefetches = model_.picked_column == 1 &&
+                        table.size * static_cast<std::int64_t>(itemsize(table.dtype)) > cached_bytes;
     rows_ /= model_.width;
     --plan_.ndim;
     std::copy_n(plan_.lengths.begin() + 1, plan_.ndim, plan_.lengths.begin());

@@ -100,6 +100,16 @@ TEST_CASE("large gathers and masks are right on any number of threads", "[indexi
   }
 }
 
+TEST_CASE("take reads the rows of a table that is larger than the cache", "[indexing]") {
+  const std::int64_t width = GENERATE(2, 70);
+  const std::int64_t rows = 140'000 / width;
+  const Tensor table = reshape(arange(rows * width), {rows, width});
+  for (const std::int64_t count : {5, 100}) {
+    const Tensor ids = (rows - 1 + arange(count) * 7919) % rows;
+    CHECK(same(take(table, ids), ids(ellipsis, newaxis) * width + arange(width)));
+  }
+}
+
 TEST_CASE("indices reach past 2^31 elements", "[indexing][.large]") {
   const std::int64_t size = (1LL << 31) + 3;
   const Tensor mask = index_set(zeros({size}, bool_), tensor({-1, 5}), true);
