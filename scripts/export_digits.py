@@ -3,7 +3,7 @@
 import struct
 from pathlib import Path
 
-from sklearn.datasets import load_digits  # type: ignore  # needed by nothing else, so seldom installed
+from sklearn.datasets import load_digits
 
 DIRECTORY = Path(__file__).resolve().parent.parent / "examples" / "data" / "digits"
 TEST_IMAGES = 360

@@ -47,7 +47,7 @@ def without_outputs(words: list[str]) -> Iterator[str]:
     for word in remaining:
         if word in ("-o", "-c", "-MQ", "-MF", "-include", "-include-pch"):
             next(remaining)
-        elif word not in ("-MD", "-Werror", "-fpch-preprocess") and not word.startswith("-fdiagnostics-color"):
+        elif word not in ("-MD", "-Werror") and not word.startswith(("-fdiagnostics-color", "-fpch-")):
             yield word
 
 

@@ -26,7 +26,8 @@ import scipy
 import torch
 
 # In the order of reel::DType. NumPy has no bfloat16, and none is ever sent.
-DTYPES = "bool uint8 int8 int16 int32 int64 float16 - float32 float64 complex64 complex128".split()
+DTYPES = ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "-", "float32", "float64"]
+DTYPES += ["complex64", "complex128"]
 GIVEN, WIDENED, REFUSED = range(3)
 # How PyTorch says that a reference goes through NumPy, or has no derivative. Other errors are faults.
 NO_DERIVATIVE = re.compile(r"numpy\(\) on|derivative for .* not implemented|not support automatic diff")
@@ -90,7 +91,7 @@ def evaluate(expression: str, inputs: list[torch.Tensor], scope: dict[str, Any])
 
 
 def is_inexact(x: torch.Tensor) -> bool:
-    return x.is_floating_point() or x.is_complex()
+    return bool(x.is_floating_point() or x.is_complex())
 
 
 def weighted_sum(part: torch.Tensor, phase: float) -> torch.Tensor:

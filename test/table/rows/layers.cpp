@@ -1,4 +1,4 @@
-// Convolution, pooling, attention, normalisation and cross-entropy. PyTorch convolves and pools integers as
+// Convolution, pooling, attention, normalisation and cross-entropy. PyTorch treats integers here as
 // integers; we convert them.
 #include "test/table/row.hpp"
 
@@ -17,10 +17,10 @@ const Family family{
             .refuses = complexes, .skips = bools | integers),
         ROW(scaled_dot_product_attention(a, b, c, {.causal = true}),
             "F.scaled_dot_product_attention(a, b, c, is_causal=True)", "[* L E], [* S E], [* S V]",
-            .refuses = complexes),
+            .refuses = complexes, .skips = bools | integers),
         ROW(scaled_dot_product_attention(a, b, c, {.mask = d, .scale = 0.3}),
             "F.scaled_dot_product_attention(a, b, c, d, scale=0.3)", "[* l E], [* S E], [* S V], [l S] mask",
-            .refuses = complexes),
+            .refuses = complexes, .skips = bools | integers),
         ROW(scaled_dot_product_attention(a, b, c, {.mask = d}), "F.scaled_dot_product_attention(a, b, c, d)",
             "[L E], [S E], [S V], [L S]", .refuses = complexes, .skips = bools | integers),
         ROW(layer_norm(a, {a.shape(-1)}, {.weight = b, .bias = c}), "F.layer_norm(a, a.shape[-1:], b, c)",
