@@ -1,12 +1,10 @@
 """References for the elementwise rows, where no one call of PyTorch or NumPy has our conventions."""
 
-from typing import Any
-
 import numpy as np
 import torch
 
 
-def floored_quotient(a: Any, b: Any) -> torch.Tensor:
+def floored_quotient(a: torch.Tensor | float, b: torch.Tensor | float) -> torch.Tensor:
     """As the Array API prefers, an infinity gives the floor of the true quotient."""
     floored = torch.div(a, b, rounding_mode="floor")
     if not floored.is_floating_point():
