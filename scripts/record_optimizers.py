@@ -9,12 +9,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
-Array = npt.NDArray[Any]
+Array: TypeAlias = npt.NDArray[Any]
 Kernel = Callable[..., object]
 Maker = Callable[..., Any]
 FOLDER = Path(__file__).resolve().parent.parent / "test/optim/data"
@@ -112,7 +112,7 @@ def tensorflow_records() -> dict[str, Array]:
             path.append(weight.numpy())
         return np.array(path)
 
-    records = {}
+    records: dict[str, Array] = {}
     for form, sparse in [("dense", False), ("sparse", True)]:
         records |= {
             f"adam/{form}": by_rows("Adam") if sparse else moments(ops.ResourceApplyAdam, sparse, 0),

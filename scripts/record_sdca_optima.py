@@ -3,11 +3,10 @@ test/optim/sdca to read."""
 
 import itertools
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import optimize, special
-from sklearn import linear_model, svm
+from sklearn import base, linear_model, svm
 
 OUTPUT = Path(__file__).resolve().parent.parent / "test/optim/sdca/data/optima.npz"
 # In the order of SdcaLoss.
@@ -15,7 +14,7 @@ LOSSES = ["logistic", "squared", "hinge", "smooth_hinge", "poisson"]
 L2 = 0.7
 
 
-def loss_and_slope(loss: str, scores: Any, labels: Any) -> tuple[Any, Any]:
+def loss_and_slope(loss: str, scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each example's loss, and its derivative by the score."""
     if loss == "squared":
         return (scores - labels) ** 2 / 2, scores - labels
@@ -30,12 +29,12 @@ def loss_and_slope(loss: str, scores: Any, labels: Any) -> tuple[Any, Any]:
     return special.huber(1, np.maximum(shortfall, 0)), -signs * np.clip(shortfall, 0, 1)
 
 
-def solve(loss: str, x: Any, labels: Any, c: Any, l1: float) -> Any:
+def solve(loss: str, x: np.ndarray, labels: np.ndarray, c: np.ndarray, l1: float) -> np.ndarray:
     """The unknowns are the weights' positive and negative parts, and for the hinge each example's loss."""
     count, width = x.shape
     slacks = count if loss == "hinge" else 0
 
-    def objective(z: Any) -> tuple[float, Any]:
+    def objective(z: np.ndarray) -> tuple[float, np.ndarray]:
         w = z[:width] - z[width : 2 * width]
         losses, slopes = loss_and_slope(loss, x @ w, labels)
         total = c @ (z[2 * width :] if slacks else losses) + l1 * z[: 2 * width].sum() + L2 * w @ w / 2
@@ -57,7 +56,7 @@ def solve(loss: str, x: Any, labels: Any, c: Any, l1: float) -> Any:
     return z[:width] - z[width : 2 * width]
 
 
-def estimator(loss: str, total_weight: float, l1: float) -> Any:
+def estimator(loss: str, total_weight: float, l1: float) -> base.BaseEstimator | None:
     """scikit-learn's model of the same problem, if it has one."""
     tight = {"fit_intercept": False, "tol": 1e-10, "max_iter": 100_000}
     penalty = l1 + L2

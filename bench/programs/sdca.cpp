@@ -98,7 +98,7 @@ Data fashion_mnist(const std::filesystem::path& directory, int count) {
 /// Like text: 50 words a row, drawn by Zipf's law and hashed, with labels from a noisy linear model.
 Data synthetic_text(int count) {
   Data data{.width = 1'000'000};
-  std::mt19937_64 engine(1);
+  std::mt19937_64 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat
   std::uniform_real_distribution<double> uniform;
   std::vector<double> truth(data.width);
   for (double& weight : truth) weight = 2 * uniform(engine) - 1;
@@ -179,8 +179,9 @@ Run run_liblinear(Data& data, const Task& task, double tolerance) {
 
 /// To within a factor of 2^(1/2), coming from `tolerance`, as loose runs are cheap.
 double loosest_tolerance(double tolerance, const std::function<bool(double)>& is_enough) {
-  for (; !is_enough(tolerance); tolerance /= 4) {
+  while (!is_enough(tolerance)) {
     if (tolerance < 1e-9) throw std::runtime_error("a solver does not reach the target");
+    tolerance /= 4;
   }
   for (const double factor : {2.0, std::sqrt(2.0)}) {
     if (is_enough(tolerance * factor)) tolerance *= factor;

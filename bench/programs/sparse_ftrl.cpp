@@ -24,6 +24,7 @@ constexpr double rate = 0.5;
 /// Pulls the sum of each example's rows towards 1.
 class Model {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must repeat
   Model(std::int64_t rows, std::int64_t width)
       : table_(zeros({rows, width})), ftrl_({table_}, {.learning_rate = rate}), any_row_(0, rows - 1) {}
 

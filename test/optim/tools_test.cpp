@@ -11,6 +11,10 @@
 namespace {
 
 struct Grouped {
+  Grouped() = default;
+  Grouped(const Grouped&) = delete;
+  Grouped& operator=(const Grouped&) = delete;
+
   static optim::Nadam for_dense(const Variable& x) {
     return optim::Nadam({x}, {.learning_rate = optim::linear_decay(0.5, 9)});
   }

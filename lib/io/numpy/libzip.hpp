@@ -10,14 +10,14 @@
 
 namespace reel::detail {
 
-#define REEL_LIBZIP_FUNCTIONS(X)                                                                        \
-  X(zip_close)                                                                                          \
-  X(zip_discard)                                                                                        \
-  X(zip_error_fini) X(zip_error_init) X(zip_error_strerror) X(zip_fclose) X(zip_file_add)               \
-      X(zip_file_get_error) X(zip_file_set_dostime) X(zip_fopen_index) X(zip_fread) X(zip_get_error)    \
-          X(zip_get_num_entries) X(zip_open_from_source) X(zip_set_file_compression) X(zip_source_free) \
-              X(zip_source_function_create) X(zip_source_seek_compute_offset) X(zip_stat_index)         \
-                  X(zip_stat_init)
+// clang-format off
+#define REEL_LIBZIP_FUNCTIONS(X) \
+  X(zip_close) X(zip_discard) X(zip_error_fini) X(zip_error_init) \
+  X(zip_error_strerror) X(zip_fclose) X(zip_file_add) X(zip_file_get_error) \
+  X(zip_file_set_dostime) X(zip_fopen_index) X(zip_fread) X(zip_get_error) \
+  X(zip_get_num_entries) X(zip_open_from_source) X(zip_set_file_compression) X(zip_source_free) \
+  X(zip_source_function_create) X(zip_source_seek_compute_offset) X(zip_stat_index) X(zip_stat_init)
+// clang-format on
 
 struct Libzip {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name

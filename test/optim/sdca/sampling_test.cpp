@@ -38,7 +38,7 @@ TEST_CASE("SDCA samples by priority", "[sdca]") {
   const auto priorities = (c * sqrt(lengths * lengths + 2) * abs(y)).to_vector<double>();
 
   constexpr int trials = 3000;
-  std::mt19937 engine(1);
+  std::mt19937 engine(1);  // NOLINT(bugprone-random-generator-seed): runs must repeat
   std::vector<double> expected(6);
   Tensor seen = zeros({6}, float64);
   for (std::uint64_t seed = 0; seed < trials; ++seed) {
