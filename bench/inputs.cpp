@@ -32,7 +32,7 @@ std::vector<float> parameter_values(const Sizes& shape, unsigned index) {
 }
 
 std::vector<std::int64_t> label_values(std::int64_t count, std::int64_t classes) {
-  std::mt19937 engine(label_seed);
+  std::mt19937 engine(label_seed);  // NOLINT(bugprone-random-generator-seed): both sides get the same
   std::vector<std::int64_t> labels(count);
   for (std::int64_t& label : labels) label = static_cast<std::int64_t>(engine()) % classes;
   return labels;

@@ -104,13 +104,13 @@ Order sample_adaptively(std::span<const double> priorities, Draws& draws) {
   shuffle(unvisited, draws);
 
   // Most of a hinge's priorities are 0, and need no sorting.
-  PooledVector<std::pair<double, std::int64_t>> ranked;
-  for (const std::int64_t i : unvisited) {
-    if (priorities[i] > 0) ranked.emplace_back(priorities[i], i);
+  PooledVector<std::pair<double, std::size_t>> ranked;
+  for (std::size_t k = 0; k < unvisited_count; ++k) {
+    if (priorities[unvisited[k]] > 0) ranked.emplace_back(-priorities[unvisited[k]], k);
   }
-  std::stable_sort(ranked.begin(), ranked.end(),
-                   [](const auto& a, const auto& b) { return a.first > b.first; });
-  for (std::size_t k = 0; k < ranked.size() && filled < count; ++k) order[filled++] = ranked[k].second;
+  std::ranges::sort(ranked);  // ties keep their shuffled order
+  for (std::size_t k = 0; k < ranked.size() && filled < count; ++k)
+    order[filled++] = unvisited[ranked[k].second];
   for (std::size_t k = 0; k < unvisited_count && filled < count; ++k) {
     if (priorities[unvisited[k]] == 0) order[filled++] = unvisited[k];
   }

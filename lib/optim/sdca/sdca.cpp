@@ -24,7 +24,7 @@ namespace {
 /// The first epoch, and then one in so many, is a shuffle, so that sampling passes over no example for ever.
 constexpr int shuffle_period = 8;
 
-const SdcaOptions& checked_options(const SdcaOptions& options) {
+SdcaOptions checked_options(const SdcaOptions& options) {
   constexpr const char* name = "Sdca";
   if (options.loss < SdcaLoss::logistic || options.loss > SdcaLoss::poisson)
     fail<ValueError>(name, "{} is not an SdcaLoss", static_cast<int>(options.loss));
@@ -53,7 +53,7 @@ void require_batches(const char* caller, std::int64_t count, const SdcaLoader& l
 
 const Model& trained(const char* caller, const Model& model) {
   if (!model.is_trained()) fail<ValueError>(caller, "the model has been neither trained nor restored");
-  return model;
+  return model;  // NOLINT(bugprone-return-const-ref-from-parameter): it is always a member
 }
 
 double total_weight(const Model& model) {
