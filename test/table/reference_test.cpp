@@ -1,9 +1,11 @@
 // Every row against PyTorch and NumPy: a recorded set of small cases, and fresh ones where Python is at hand.
 #include "test/table/reference.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
-#include <iostream>
 #include <random>
 #include <set>
 
@@ -84,8 +86,10 @@ TEST_CASE("every op agrees with the reference on fresh cases", "[.oracle]") {
     with_values += answer.status != Answer::Status::refused ? 1 : 0;
     with_gradients += answer.gradients.empty() ? 0 : 1;
   }
-  std::cerr << "oracle: " << with_values << " distinct cases of " << rows.size() << " rows, "
-            << with_gradients << " with gradients; REEL_ORACLE_SEED=" << seed << " repeats them\n";
+  // Not std::cerr, which Catch2 keeps to itself while a test passes.
+  fmt::print(stderr,
+             "oracle: {} distinct cases of {} rows, {} with gradients; REEL_ORACLE_SEED={} repeats them\n",
+             with_values, rows.size(), with_gradients, seed);
   check_cases(cases, answers);
 }
 
