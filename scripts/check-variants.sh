@@ -21,9 +21,10 @@ for object in "${1:?usage: check-variants.sh BUILD_DIR}"/ops/cpu/kernels-*.o; do
   fi
 done
 
-# Elsewhere only the Fourier transforms' wrapper, which is called after asking, may have AVX instructions.
+# Elsewhere only the wrappers of the Fourier transforms and of SDCA's rows, which are called after asking, may
+# have AVX instructions.
 strays=$(objdump --disassemble --no-show-raw-insn "$1"/libreel.so.*.p/*.o |
-  awk '/>:$/ { name = $2 } /\tv[a-z0-9]+ .*%[xyz]mm/ && name !~ /run_with_avx2/ && !seen[name]++ { print name }')
+  awk '/>:$/ { name = $2 } /\tv[a-z0-9]+ .*%[xyz]mm/ && name !~ /run_with_avx2|sdca12_GLOBAL__N_14Avx23run/ && !seen[name]++ { print name }')
 if [[ -n $strays ]]; then
   printf 'check-variants: these have AVX instructions, but may run on any processor:\n%s\n' "$strays" >&2
   status=1
