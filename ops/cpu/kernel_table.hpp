@@ -70,6 +70,8 @@ template <class T>
 struct FloatKernels {
   /// By MapKind; null for the functors that do not take T, or give complex numbers.
   std::array<MapKernel, detail::map_count> maps;
+  /// The same for whole cache lines of the result, written past the caches. Null where that would not pay.
+  std::array<MapKernel, detail::map_count> streaming_maps;
   /// By ReduceKind: sum, prod, min and max.
   std::array<ReduceKernels, 4> reductions;
 
@@ -88,6 +90,8 @@ struct FloatKernels {
 struct KernelTable {
   FloatKernels<float> of_float;
   FloatKernels<double> of_double;
+  /// Lets other threads see what this one's `streaming_maps` wrote.
+  void (*end_streaming)();
   /// Null unless the variant is "amx".
   const SplitLoops* split;
 };

@@ -1,8 +1,10 @@
 // Feeds elementwise kernels, which take adjacent elements only, from any layout and from 16-bit floats.
 #include <algorithm>
+#include <cstdint>
 #include <utility>
 
 #include "lib/core/parallel.hpp"
+#include "ops/cpu/cache_sizes.hpp"
 #include "ops/cpu/cpu_backend.hpp"
 #include "ops/cpu/loop_plan.hpp"
 #include "ops/functors/substitutes.hpp"
@@ -24,10 +26,31 @@ bool is_flat(const TensorImpl& operand, const TensorImpl& result) {
          (operand.shape == result.shape && has_strides(operand, result.strides));
 }
 
+/// A result that will have left the caches before the op ends is better written past them, which saves
+/// reading it first. Null if it will not, or if it is read anyway, as one of the operands.
+MapKernel streaming_kernel(MapKind kind, const TensorImpl& result, Operands operands) {
+  if (result.size <= task_elements || (result.dtype != float32 && result.dtype != float64)) return nullptr;
+  std::int64_t elements = result.size;
+  for (const TensorImpl* operand : operands) {
+    if (operand->data == result.data || compute_dtype(operand->dtype) != result.dtype) return nullptr;
+    elements += operand->size;
+  }
+  if (std::cmp_less_equal(elements * itemsize(result.dtype), last_level_cache_bytes()) ||
+      reinterpret_cast<std::uintptr_t>(result.data) % cache_line_bytes != 0) {
+    return nullptr;
+  }
+  const auto index = static_cast<std::size_t>(kind);
+  return result.dtype == float32 ? kernels<float>().streaming_maps[index]
+                                 : kernels<double>().streaming_maps[index];
+}
+
 class Mapping {
  public:
-  Mapping(MapKernel kernel, const TensorImpl& result, Operands operands)
-      : kernel_(kernel), result_(result), operands_(operands) {
+  Mapping(MapKind kind, MapKernel kernel, const TensorImpl& result, Operands operands)
+      : kernel_(kernel),
+        streaming_kernel_(streaming_kernel(kind, result, operands)),
+        result_(result),
+        operands_(operands) {
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (is_flat(*operands[i], result)) continue;
       sources_[i] = operands[i]->size == 1 ? Source::repeated : Source::strided;
@@ -103,13 +126,17 @@ class Mapping {
           stage(*plan, i, buffers[i], begin, begin + count);
       }
       void* out = element_at(result_, begin);
-      kernel_(narrows ? buffers[3].bytes.data() : out, pointers.data(), count);
+      // Every run but the very last is whole blocks, and so whole cache lines.
+      const MapKernel kernel =
+          streaming_kernel_ != nullptr && count % block == 0 ? streaming_kernel_ : kernel_;
+      kernel(narrows ? buffers[3].bytes.data() : out, pointers.data(), count);
       if (narrows) run_copier(result_.dtype, float32)(out, 1, buffers[3].bytes.data(), 1, count);
       begin += count;
     }
+    if (streaming_kernel_ != nullptr) kernel_table().end_streaming();
   }
 
-  MapKernel kernel_;
+  MapKernel kernel_, streaming_kernel_;
   const TensorImpl& result_;
   Operands operands_;
   std::array<Source, 3> sources_{};
@@ -117,8 +144,9 @@ class Mapping {
   bool any_strided_ = false;
 };
 
-[[gnu::noinline]] void run_planned(MapKernel kernel, const TensorImpl& result, Operands operands) {
-  Mapping(kernel, result, operands).run();
+[[gnu::noinline]] void run_planned(MapKind kind, MapKernel kernel, const TensorImpl& result,
+                                   Operands operands) {
+  Mapping(kind, kernel, result, operands).run();
 }
 
 /// The commonest small cases, without any planning: flat operands and single numbers.
@@ -149,7 +177,7 @@ void CpuBackend::map(MapKind kind, const TensorImpl& result, Operands operands) 
   if (operands.size() == 1 && try_small<1>(kernel, result, operands)) return;
   if (operands.size() == 2 && try_small<2>(kernel, result, operands)) return;
   if (operands.size() == 3 && try_small<3>(kernel, result, operands)) return;
-  run_planned(kernel, result, operands);
+  run_planned(kind, kernel, result, operands);
 }
 
 }  // namespace reel::cpu

@@ -1,4 +1,5 @@
 sources += files(
+  'cache_sizes.cpp',
   'copy.cpp',
   'cpu_backend.cpp',
   'isa.cpp',
@@ -22,7 +23,6 @@ variant_sources = files(
   'simd/attention.cpp',
   'simd/dots.cpp',
   'simd/entry.cpp',
-  'simd/maps.cpp',
   'simd/normalization.cpp',
   'simd/packing.cpp',
   'simd/products.cpp',
@@ -50,6 +50,8 @@ localize = find_program('../../scripts/localize-symbols.sh')
 objcopy = find_program('objcopy')
 # GCC 12 warns of the "undefined" vectors inside its own AVX-512 intrinsics.
 variant_args = cpp.get_supported_arguments('-fno-gnu-unique', '-Wno-maybe-uninitialized', '-Wno-uninitialized')
+# For `vectors_at_once`: on x86, GCC interleaves independent chains only if told to. Clang always does.
+interleaving = cpp.get_id() == 'gcc' ? ['-fschedule-insns', '-fsched-pressure'] : []
 
 foreach isa, flags : variant_flags
   entry = 'reel_kernels_' + isa
@@ -59,15 +61,21 @@ foreach isa, flags : variant_flags
     is_unused = isa == 'baseline' and variant_flags.keys().length() > 1
     flags += is_unused ? '-fno-sanitize=all' : '-fno-sanitize-address-use-after-scope'
   endif
+  settings = {
+    'include_directories': library_includes,
+    'dependencies': xsimd_dep,
+    'gnu_symbol_visibility': 'inlineshidden',
+    'override_options': ['b_lto=false'],
+    'pic': true,
+  }
+  arguments = [library_args, variant_args, flags, '-DREEL_SIMD_ISA=' + entry]
+  maps = static_library('maps-' + isa, 'simd/maps.cpp', cpp_args: [arguments, interleaving], kwargs: settings)
   variant = static_library(
     'kernels-' + isa,
     variant_sources + (isa == 'avx512' ? files('simd/amx.cpp') : []),
-    include_directories: library_includes,
-    dependencies: xsimd_dep,
-    cpp_args: [library_args, variant_args, flags, '-DREEL_SIMD_ISA=' + entry],
-    gnu_symbol_visibility: 'inlineshidden',
-    override_options: ['b_lto=false'],
-    pic: true,
+    link_whole: maps,
+    cpp_args: arguments,
+    kwargs: settings,
   )
   kernel_objects += custom_target(
     input: variant,

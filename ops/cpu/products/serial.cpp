@@ -1,12 +1,11 @@
 // Cutting a matrix product into blocks that fit the caches.
 #include "ops/cpu/products/serial.hpp"
 
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "lib/core/allocator.hpp"
 #include "lib/core/axes.hpp"
+#include "ops/cpu/cache_sizes.hpp"
 #include "ops/cpu/products/split.hpp"
 
 namespace reel::cpu {
@@ -26,15 +25,7 @@ constexpr std::int64_t compact_bytes = 32 << 10;
 
 /// The part of a core's second-level cache that a packed block may take.
 std::int64_t block_bytes() {
-  static const std::int64_t bytes = [] {
-    constexpr std::int64_t usual = 512 << 10;
-    std::int64_t size = 0;
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    size = sysconf(_SC_LEVEL2_CACHE_SIZE);
-#endif
-    return std::clamp<std::int64_t>((size > 0 ? size : usual) / 8 * 5, 160 << 10, 1200 << 10);
-  }();
-  return bytes;
+  return std::clamp<std::int64_t>(second_level_cache_bytes() / 8 * 5, 160 << 10, 1200 << 10);
 }
 
 /// The length of equal blocks, of at most about `most`.
@@ -68,6 +59,7 @@ void multiply_in_blocks(const Product<T>& whole) {
     const Product<T> band = part_of(whole, 0, whole.m, left, cols);
     for (std::int64_t start = 0; start < whole.k; start += depth) {
       Product<T> p = terms_of(band, start, depth);
+      if (start + depth >= whole.k) p.method = Method::tiles;  // no rows are left to fetch ahead
       if (packs_b) {
         loops.pack_panels(memory.data(), p.k * width, {p.b, p.k, p.n, p.b_row, p.b_col});
         p.b = memory.data();

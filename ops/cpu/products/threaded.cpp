@@ -115,6 +115,16 @@ void multiply_in_tasks(const Product<T>& p, bool threaded) {
   if (runs > 1) add_rows(p.c, partials.data(), runs, size);
 }
 
+/// Whether one side is so short that packing B would cost more than the slower loop of Method::dots. That
+/// loop has twice the sums where there are 32 registers.
+template <class T>
+bool dots_pay(const Product<T>& p) {
+  const ProductLoops<T>& loops = product_loops<T>();
+  const bool has_many_registers = loops.panel_width > 2 * loops.lanes;
+  const std::int64_t most = has_many_registers ? 32 : p.m > p.n && p.n % loops.lanes == 0 ? 0 : 12;
+  return p.k >= 8 * loops.lanes && std::min(p.m, p.n) <= std::min(most, p.k / loops.lanes);
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_by_best_method(Product<T> p, bool threaded) {
   const ProductLoops<T>& loops = product_loops<T>();
@@ -136,11 +146,17 @@ template <class T>
     p.b_col = p.k;
     return multiply_by_best_method(p, threaded);
   }
-  const std::int64_t fewest = std::min(p.m, p.n);
+  if (p.a_row == 1 && p.a_col != 1 && p.b_row == 1 && p.b_col != 1 && 4 * p.m <= p.n && dots_pay(p)) {
+    const Scratch<T> rows(p.m * p.k);
+    loops.transpose(rows.data(), p.k, {p.a, p.m, p.k, 1, p.a_col});
+    p.a = rows.data();
+    p.a_row = p.k;
+    p.a_col = 1;
+    return multiply_by_best_method(p, threaded);
+  }
   const bool has_adjacent_lines = (p.a_row == 1 || p.a_col == 1) && (p.b_row == 1 || p.b_col == 1);
   if (has_adjacent_lines) p.method = tiles_or_split<T>(p.m, p.n, p.k);
-  if (p.method == Method::tiles && p.a_col == 1 && p.b_row == 1 && is_long &&
-      fewest <= std::min<std::int64_t>(32, p.k / lanes)) {
+  if (p.method == Method::tiles && p.a_col == 1 && p.b_row == 1 && dots_pay(p)) {
     p.method = Method::dots;
   } else if (p.b_col == 1 && p.m <= 2 * tile_rows && p.n >= 2 * loops.panel_width && p.k * p.n >= 1 << 16 &&
              p.k <= 1 << 14) {

@@ -10,6 +10,7 @@
 
 #include "ops/cpu/products/split_loops.hpp"
 #include "ops/cpu/simd/install.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 #include "ops/cpu/simd/vector.hpp"
 
 namespace reel::simd {

@@ -8,6 +8,7 @@
 #include "ops/cpu/attention/loops.hpp"
 #include "ops/cpu/simd/exponential.hpp"
 #include "ops/cpu/simd/install.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 
 namespace reel::simd {
 namespace {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ops/cpu/simd/products.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 
 namespace reel::simd {
 namespace {
@@ -13,7 +14,7 @@ using namespace cpu;
 constexpr std::int64_t dot_block = 2048;
 
 /// The dot products of each of the `Many` rows with each of the `Few`. The first are the ones that come from
-/// memory, and their successors, `ahead` further on, are asked for meanwhile.
+/// memory. With AVX-512, whose loads have time to spare, their successors `ahead` are asked for meanwhile.
 template <class T, int Many, int Few>
 [[gnu::always_inline]] inline std::array<T, Many * Few> dot_each(const std::array<const T*, Many>& many,
                                                                  const std::array<const T*, Few>& few,
@@ -32,7 +33,7 @@ template <class T, int Many, int Few>
       for (int j = 0; j < Few; ++j) factors[j] = access.load(few[j] + start + at);
       REEL_UNROLLED
       for (int i = 0; i < Many; ++i) {
-        if (Few > 1) __builtin_prefetch(many[i] + start + at + ahead, 0, 2);
+        if (Few > 1 && lanes<T> == line<T>) __builtin_prefetch(many[i] + start + at + ahead, 0, 2);
         const Vector<T> values = access.load(many[i] + start + at);
         REEL_UNROLLED
         for (int j = 0; j < Few; ++j) sums[i * Few + j] = multiply_add(values, factors[j], sums[i * Few + j]);
@@ -88,9 +89,12 @@ template <class T>
   const Block<T>& many = a_is_many ? a : b;
   const Block<T>& few = a_is_many ? b : a;
   for (std::int64_t first = 0; first < many.rows; first += many_rows) {
+    // Asking for memory that is not mapped takes a walk through the page tables, every time.
+    const std::int64_t ahead =
+        std::clamp<std::int64_t>(many.rows - first - many_rows, 0, many_rows) * many.row;
     for (std::int64_t other = 0; other < few.rows; other += few_rows) {
-      const auto dots = dot_each<T, many_rows, few_rows>(
-          rows_from<many_rows>(many, first), rows_from<few_rows>(few, other), p.k, many_rows * many.row);
+      const auto dots = dot_each<T, many_rows, few_rows>(rows_from<many_rows>(many, first),
+                                                         rows_from<few_rows>(few, other), p.k, ahead);
       for (std::int64_t i = 0; i < std::min<std::int64_t>(many_rows, many.rows - first); ++i) {
         for (std::int64_t j = 0; j < std::min<std::int64_t>(few_rows, few.rows - other); ++j) {
           const std::int64_t column = a_is_many ? other + j : first + i;

@@ -8,6 +8,7 @@
 #include "ops/cpu/simd/install.hpp"
 #include "ops/cpu/simd/math.hpp"
 #include "ops/cpu/simd/philox.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 
 namespace reel::simd {
 namespace {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ops/cpu/simd/products.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 
 namespace reel::simd {
 namespace {
@@ -47,9 +48,7 @@ template <class T>
         continue;
       }
       Square<T> square;
-      REEL_UNROLLED
-      for (int j = 0; j < side; ++j) square[j] = load(corner + j * from.col);
-      transpose_square<T>(square);
+      load_transposed(square, corner, from.col);
       REEL_UNROLLED
       for (int i = 0; i < side; ++i) store(target + i * row_step, square[i]);
     }

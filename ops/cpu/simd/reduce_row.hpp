@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "ops/cpu/simd/shuffles.hpp"
 #include "ops/cpu/simd/vector.hpp"
 #include "ops/functors/binary.hpp"
 

@@ -7,6 +7,7 @@
 #include "ops/cpu/simd/map_kernel.hpp"
 #include "ops/cpu/simd/products.hpp"
 #include "ops/cpu/simd/reduce_row.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 
 namespace reel::simd {
 namespace {
@@ -26,16 +27,16 @@ struct Larger {
 };
 
 /// The sum of exp(x - shift), whose terms also go to `terms` unless that is null. Meanwhile it asks for the
-/// next row of both, so that memory is not idle while this computes.
+/// elements `ahead` of both, so that memory is not idle while this computes.
 template <class T>
-T sum_of_exponentials(T* terms, const T* x, std::int64_t length, T shift) {
+T sum_of_exponentials(T* terms, const T* x, std::int64_t length, T shift, std::int64_t ahead) {
   constexpr std::int64_t block = 1024;  // beyond which float would lose digits
   double total = 0;
   for (std::int64_t start = 0; start < length; start += block) {
     Vector<T> partial(0);
     for_each_vector<T>(std::min(block, length - start), [&](std::int64_t at, auto access) {
-      __builtin_prefetch(x + start + at + length, 0, 2);
-      if (terms != nullptr) __builtin_prefetch(terms + start + at + length, 0, 2);
+      __builtin_prefetch(x + start + at + ahead, 0, 2);
+      if (terms != nullptr) __builtin_prefetch(terms + start + at + ahead, 0, 2);
       // An underflow in the spare lanes would be slow.
       const Vector<T> term = math::exp(access.load(x + start + at, shift) - Vector<T>(shift));
       partial = partial + access.keep(term);
@@ -51,19 +52,20 @@ void long_row(const Rows<T>& rows, std::int64_t row) {
   const std::int64_t length = rows.length;
   const T* x = rows.x + row * length;
   const T largest = reduce_row<Larger>(x, length);
+  const std::int64_t ahead = row + 1 < rows.count ? length : 0;  // beyond the last row may be unmapped
   if constexpr (kind == RowKind::cross_entropy) {
-    rows.result[row] =
-        std::log(sum_of_exponentials<T>(nullptr, x, length, largest)) - (x[rows.labels[row]] - largest);
+    rows.result[row] = std::log(sum_of_exponentials<T>(nullptr, x, length, largest, ahead)) -
+                       (x[rows.labels[row]] - largest);
   } else if constexpr (kind == RowKind::log_softmax) {
     T* result = rows.result + row * length;
-    const Vector<T> log_total(std::log(sum_of_exponentials<T>(nullptr, x, length, largest)));
+    const Vector<T> log_total(std::log(sum_of_exponentials<T>(nullptr, x, length, largest, ahead)));
     for_each_vector<T>(length, [&](std::int64_t at, auto access) {
       access.store(result + at, (access.load(x + at) - Vector<T>(largest)) - log_total);
     });
   } else {
     T* result = rows.result + row * length;
     const T factor = kind == RowKind::softmax ? 1 : rows.factors[row];
-    const Vector<T> scale(factor / sum_of_exponentials(result, x, length, largest));
+    const Vector<T> scale(factor / sum_of_exponentials(result, x, length, largest, ahead));
     for_each_vector<T>(length, [&](std::int64_t at, auto access) {
       access.store(result + at, access.load(result + at) * scale);
     });

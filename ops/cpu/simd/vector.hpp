@@ -1,11 +1,10 @@
-// This variant's vector type. All that differs between instruction sets and xsimd versions is here.
+// This variant's vector type. What differs between instruction sets and xsimd versions is here.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
-#include <utility>
 #include <xsimd/xsimd.hpp>
 
 /// Before a short loop of constant length, so that the arrays it indexes stay in registers.
@@ -199,6 +198,12 @@ inline std::array<T, lanes<T>> to_array(Vector<T> values) {
   return elements;
 }
 
+template <class T>
+inline Mask<T> first_lanes(std::int64_t count) {
+  static constexpr std::array<T, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(numbers.data()) < Vector<T>(static_cast<T>(count));
+}
+
 /// Writes only `count` elements, fewer than a vector holds. AVX2's masked store is slow on AMD processors.
 template <class T>
 inline void store_first(T* to, Vector<T> values, std::int64_t count) {
@@ -219,6 +224,34 @@ inline void store_first(T* to, Vector<T> values, std::int64_t count) {
   }
 #endif
 }
+
+#if defined(__SSE2__)
+inline constexpr bool has_streaming_stores = true;
+
+/// Writes past the caches, without first reading the line. `to` is aligned, and `end_streaming` must follow
+/// before another thread reads it.
+template <class T>
+inline void store_streaming(T* to, Vector<T> values) {
+#if defined(__AVX512F__)
+  _mm512_stream_ps(reinterpret_cast<float*>(to), reinterpret<float>(values));
+#elif defined(__AVX__)
+  _mm256_stream_ps(reinterpret_cast<float*>(to), reinterpret<float>(values));
+#else
+  _mm_stream_ps(reinterpret_cast<float*>(to), reinterpret<float>(values));
+#endif
+}
+
+inline void end_streaming() { _mm_sfence(); }
+#else
+inline constexpr bool has_streaming_stores = false;
+
+template <class T>
+inline void store_streaming(T* to, Vector<T> values) {
+  store(to, values);
+}
+
+inline void end_streaming() {}
+#endif
 
 /// Access to one vector's worth of a run of elements, at its start or at its ragged end.
 struct WholeVector {
@@ -250,8 +283,7 @@ struct PartialVector {
   /// With zeros beyond the run's end.
   template <class T>
   Vector<T> keep(Vector<T> values) const {
-    static constexpr std::array<T, 16> numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return xsimd::select(simd::load(numbers.data()) < Vector<T>(static_cast<T>(count)), values, Vector<T>(0));
+    return xsimd::select(first_lanes<T>(count), values, Vector<T>(0));
   }
 };
 
@@ -262,74 +294,6 @@ template <class T, class Step>
   std::int64_t at = 0;
   for (; at + lanes<T> <= count; at += lanes<T>) step(at, WholeVector{});
   if (at < count) step(at, PartialVector{count - at});
-}
-
-/// Lane `i` of the result is lane `Source::of(i)` of `a` and `b` side by side. In the compiler's portable
-/// shuffles: xsimd's changed meaning between versions.
-template <class Source, class T>
-inline Vector<T> rearrange(Vector<T> a, Vector<T> b) {
-  using Register = typename Vector<T>::register_type;
-  return [&]<int... lane>(std::integer_sequence<int, lane...>) -> Register {
-    return __builtin_shufflevector(Register(a), Register(b), Source::of(lane)...);
-  }(std::make_integer_sequence<int, lanes<T>>{});
-}
-
-/// Of two vectors taken as runs of `run` lanes: their even runs in turn, or their odd ones.
-template <int width, int run, bool odd>
-struct Runs {
-  static constexpr int of(int lane) {
-    return (lane & ~run) + (odd ? run : 0) + ((lane & run) != 0 ? width : 0);
-  }
-};
-
-template <int run>
-struct SwappedRuns {
-  static constexpr int of(int lane) { return lane ^ run; }
-};
-
-/// Swaps the odd runs of `a` with the even runs of `b`.
-template <int run, class T>
-inline void exchange_runs(Vector<T>& a, Vector<T>& b) {
-  const Vector<T> evens = rearrange<Runs<lanes<T>, run, false>, T>(a, b);
-  b = rearrange<Runs<lanes<T>, run, true>, T>(a, b);
-  a = evens;
-}
-
-template <class T>
-using Square = std::array<Vector<T>, lanes<T>>;
-
-template <class T, int run = lanes<T> / 2>
-[[gnu::always_inline]] inline void transpose_square(Square<T>& rows) {
-  REEL_UNROLLED
-  for (int i = 0; i < lanes<T>; ++i) {
-    if ((i & run) == 0) exchange_runs<run, T>(rows[i], rows[i + run]);
-  }
-  if constexpr (run > 1) transpose_square<T, run / 2>(rows);
-}
-
-/// Combines the lanes as a tree, with a function of two vectors.
-template <class T, int run = lanes<T> / 2, class Combine>
-inline T fold_lanes(Vector<T> values, const Combine& combine) {
-  values = combine(values, rearrange<SwappedRuns<run>, T>(values, values));
-  if constexpr (run > 1) return fold_lanes<T, run / 2>(values, combine);
-  return to_array(values)[0];
-}
-
-template <class T>
-inline T sum_lanes(Vector<T> values) {
-  return fold_lanes(values, [](Vector<T> a, Vector<T> b) { return a + b; });
-}
-
-/// Lane `i` of the result combines the lanes of vector `i`, by the same tree. It overwrites the vectors.
-template <class T, int run = lanes<T> / 2, class Combine>
-[[gnu::always_inline]] inline Vector<T> fold_each(Vector<T>* rows, const Combine& combine) {
-  REEL_UNROLLED
-  for (int i = 0; i < run; ++i) {
-    exchange_runs<run, T>(rows[i], rows[i + run]);
-    rows[i] = combine(rows[i], rows[i + run]);
-  }
-  if constexpr (run > 1) return fold_each<T, run / 2>(rows, combine);
-  return rows[0];
 }
 
 }  // namespace reel::simd

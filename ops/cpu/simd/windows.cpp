@@ -4,6 +4,7 @@
 
 #include "ops/cpu/products/loops.hpp"
 #include "ops/cpu/simd/install.hpp"
+#include "ops/cpu/simd/shuffles.hpp"
 #include "ops/cpu/simd/windows.hpp"
 
 namespace reel::simd {

@@ -279,8 +279,8 @@ TEST_CASE("the table of errors is measured afresh", "[.accuracy]") {
 
 TEST_CASE("a result does not depend on its position or its neighbours", "[elementwise][kernels]") {
   for (const DType dtype : {float32, float64}) {
-    const Tensor x = sample({67}, dtype) * exp(sample({67}, dtype, 2) * 20);
-    const Tensor y = sample({67}, dtype, 3) * 3;
+    const Tensor x = sample({131}, dtype) * exp(sample({131}, dtype, 2) * 20);
+    const Tensor y = sample({131}, dtype, 3) * 3;
     for (const Subject& subject : subjects) {
       std::vector<Tensor> one_by_one(x.size());
       for (int i = 0; i < x.size(); ++i) one_by_one[i] = subject.op(x(i), y(i));

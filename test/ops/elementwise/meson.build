@@ -3,4 +3,5 @@ test_sources += files(
   'edge_gradients_test.cpp',
   'elementwise_test.cpp',
   'exact_results_test.cpp',
+  'streaming_test.cpp',
 )

@@ -53,11 +53,32 @@ TEST_CASE("every edge of the micro-kernel's tile is right", "[matmul][kernels]")
   }
 }
 
+TEST_CASE("a ragged edge gets its bias and each block of a long sum once", "[matmul][kernels]") {
+  for (const DType dtype : {float32, float64}) {
+    for (const int k : {9, 700}) {
+      const Tensor a = integers({13, k}, dtype, 1);
+      const Tensor b = integers({k, 70}, dtype, 2);
+      const Tensor bias = integers({70}, dtype, 3);
+      const Tensor expected = reference(a, b) + bias;
+      // Few rows read B where it lies, and more may pack it.
+      for (const Slice rows : {Slice(0, 7), Slice(0, 13)}) {
+        for (int n = 2; n <= 70; ++n) {
+          const Slice columns(0, n);
+          for (const Tensor& right : layouts(contiguous(b(colon, columns)))) {
+            CAPTURE(dtype, k, n, right.strides());
+            CHECK(near(linear(a(rows), transpose(right), bias(columns)), expected(rows, columns), 0));
+          }
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("products are right on every path and in every layout", "[matmul][kernels]") {
   const std::vector<std::array<int, 3>> sizes{{1, 1, 1},      {7, 1, 19},     {1, 2500, 1},  {1, 1100, 531},
                                               {531, 1100, 1}, {4, 700, 64},   {32, 64, 64},  {101, 333, 275},
                                               {64, 40, 600},  {700, 30, 10},  {9, 301, 270}, {70, 530, 7},
-                                              {21, 2100, 30}, {230, 70, 450}, {63, 64, 61}};
+                                              {21, 2100, 30}, {230, 70, 450}, {63, 64, 61},  {5, 203, 90}};
   for (const auto& [m, k, n] : sizes) {
     const Tensor a = integers({m, k}, float64, 1);
     const Tensor b = integers({k, n}, float64, 2);
