@@ -9,9 +9,9 @@
 
 namespace reel::detail {
 
+/// The shape is long and comes last, so that a step over many variables fetches fewer cache lines.
 struct VariableCell {
   std::uint64_t id = 0;
-  Shape shape;
   DType dtype = float32;
   Device device;
   bool trainable = false;
@@ -20,6 +20,7 @@ struct VariableCell {
   std::mutex mutex;
   /// Contiguous. Only aliases of it leave the cell, so no tape knows its id. Every change gives it a new id.
   Tensor value;
+  Shape shape;
 };
 
 struct VariableAccess {
