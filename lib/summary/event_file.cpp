@@ -84,7 +84,7 @@ void EventFile::write_unwritten() {
 }
 
 void EventFile::fail_to(const char* action) const {
-  fail<IoError>(path_.native(), "cannot {}: {}", action, std::generic_category().message(errno));
+  fail<EventFileError>(path_.native(), "cannot {}: {}", action, std::generic_category().message(errno));
 }
 
 }  // namespace reel::detail

@@ -7,8 +7,15 @@
 #include <string>
 
 #include "lib/io/file.hpp"
+#include "reel/error.hpp"
 
 namespace reel::detail {
+
+/// Tells a failure of an event file from one of the code that was computing its summaries.
+class EventFileError : public IoError {
+ public:
+  using IoError::IoError;
+};
 
 /// Any thread may use it.
 class EventFile {

@@ -7,6 +7,7 @@
 
 #include "lib/core/fail.hpp"
 #include "lib/optim/checks.hpp"
+#include "lib/summary/event_file.hpp"
 #include "lib/train/ending.hpp"
 #include "lib/train/terminal.hpp"
 #include "reel/autograd/tape.hpp"
@@ -148,7 +149,7 @@ void Summaries::with_writer(const Trainer& trainer, const std::function<void(sum
   }
   try {
     write(*writer_);
-  } catch (const IoError& error) {
+  } catch (const detail::EventFileError& error) {
     if (!std::exchange(has_warned_, true))
       warn(fmt::format("{}; some summaries will be missing", error.what()));
   }

@@ -194,3 +194,11 @@ TEST_CASE("a full disk costs summaries, but not the training", "[train]") {
   REQUIRE(warnings.messages.size() == 1);
   CHECK(mentions(warnings.messages[0], {"tfevents", "summaries will be missing"}));
 }
+
+TEST_CASE("a failure to read in the user's own summaries is not taken for a full disk", "[train]") {
+  const TemporaryDirectory directory;
+  Trainer trainer([] { return ones({}); });
+  const auto write = [](summary::Writer& /*writer*/, std::int64_t /*step*/) { throw IoError("no samples"); };
+  trainer.add(hooks::Summaries({.steps = 1}, {.directory = directory.path(), .write = write}));
+  CHECK_ERROR(IoError, trainer.train({.steps = 2}), "no samples");
+}
