@@ -1,5 +1,6 @@
 #include "model.hpp"
 
+#include <algorithm>
 #include <utility>
 
 using namespace reel;
@@ -26,8 +27,12 @@ Tensor Attention::operator()(const Tensor& x, LayerCache* cache) const {
   if (cache != nullptr) {
     const std::int64_t end = cache->length + time;
     const auto append = [&](Tensor& kept, const Tensor& added) {
-      if (!kept.defined())
-        kept = zeros({batch, heads, context, added.shape(3)}, added.dtype()).to(x.device());
+      if (!kept.defined() || kept.shape(2) < end) {
+        Tensor room = zeros({batch, heads, std::min(2 * end, context), added.shape(3)}, added.dtype());
+        room = room.to(x.device());
+        kept =
+            kept.defined() ? index_set(std::move(room), {colon, colon, Slice(0, kept.shape(2))}, kept) : room;
+      }
       kept = index_set(std::move(kept), {colon, colon, Slice(cache->length, end)}, added);
       return kept(colon, colon, Slice(0, end));
     };

@@ -18,10 +18,10 @@ struct Config {
   double epsilon, embedding_dropout, attention_dropout, residual_dropout;
 };
 
-/// One layer's keys and values for the tokens so far. They have room for the whole context, so that a new
-/// token is written in place.
+/// One layer's keys and values for the tokens so far. Their room doubles when it runs out, so that a new
+/// token is nearly always written in place.
 struct LayerCache {
-  /// [batch, heads, context, width / heads]
+  /// [batch, heads, room, width / heads]
   Tensor keys, values;
   std::int64_t length = 0;
 };

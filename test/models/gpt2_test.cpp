@@ -115,20 +115,24 @@ TEST_CASE("GPT-2 prints only whole characters", "[example][gpt2]") {
   CHECK(stream.finish() == "\uFFFD");
 }
 
-TEST_CASE("GPT-2's cache changes no score, and is written in place", "[example][gpt2]") {
+TEST_CASE("GPT-2's cache changes no score, and moves only when it is full", "[example][gpt2]") {
   const TemporaryDirectory folder;
   write_tiny_model(folder, GENERATE("", "transformer."));
   const gpt2::Model model = gpt2::load_model(folder.path());
   const Tensor ids = reshape(arange(2 * context) * 7, {2, context});
   gpt2::Cache cache;
   std::vector<Tensor> parts;
-  std::set<const void*> places;
+  std::vector<const void*> places;
   for (const Tensor& part : split(ids, {4, 5, 8, 11}, 1)) {
     parts.push_back(model(part, &cache));
-    places.insert(cache[1].keys.bytes());
+    places.push_back(cache[1].keys.bytes());
   }
   CHECK(near(concat(parts, 1), model(ids), 1e-5));
-  CHECK(places.size() == 1);
+  // The first 4 tokens make room for 8.
+  CHECK(places[1] == places[0]);
+  CHECK(places[2] == places[0]);
+  CHECK(places[3] != places[0]);
+  CHECK(places[4] == places[3]);
 }
 
 TEST_CASE("GPT-2 generates past its context, greedily or by drawing", "[example][gpt2]") {
