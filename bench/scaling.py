@@ -21,6 +21,8 @@ TENFOLD = [
 LARGE = ["mlp", "cnn", "lstm", "transformer", "elementwise", "softmax", "reduce", "matmul"]
 TWO_THREADS_TARGET = 1.7
 PLANNED_CORES = 64
+# As much as the elementwise workload reads and writes.
+COPIED_BYTES = 3 * 4 * 2**24
 # Ops that take less of a step are not listed.
 LEAST_SHARE = 0.02
 
@@ -66,10 +68,11 @@ def measure_threads(setup: Setup) -> Section:
         if len({output_of([*command, "--fingerprint"]) for command in (one, two, many)}) != 1:
             raise BenchError(f"the bits of {name} depend on the number of threads")
         rows.append(ratio_row(name, "ms", *times_of(two, one, setup), TWO_THREADS_TARGET))
-    ceilings: list[Command] = [[setup.program("ceilings"), str(count)] for count in (2, 1)]
-    with serving_all(ceilings) as (both, single):
-        (times,), _, alone = race([both], {"": single}, str(setup.seconds), setup.rounds)
-    rows.append(ratio_row("multiply-adds alone", "ms", times, alone, None))
+    for label, sizes in (("multiply-adds alone", []), ("copying alone", [str(COPIED_BYTES)])):
+        ceilings: list[Command] = [[setup.program("ceilings"), str(count), *sizes] for count in (2, 1)]
+        with serving_all(ceilings) as (both, single):
+            (times,), _, alone = race([both], {"": single}, str(setup.seconds), setup.rounds)
+        rows.append(ratio_row(label, "ms", times, alone, None))
     footer = f"each gives the same bits on 1, 2 and {PLANNED_CORES} threads"
     return section_of("two threads beside one", rows, "one", "two", footer)
 
