@@ -72,6 +72,8 @@ struct ProductLoops {
   void (*dot_rows)(T* result, const Block<T>& matrix, const T* x);
   /// result = the sum of the contiguous rows, row i weighted by x[i].
   void (*combine_rows)(T* result, const Block<T>& matrix, const T* x);
+  /// The same for rows of a few vectors at most. It sums in another order.
+  void (*combine_short_rows)(T* result, const Block<T>& matrix, const T* x);
   /// Copies the block, whose columns are contiguous, to contiguous rows that are `row_step` apart.
   void (*transpose)(T* to, std::int64_t row_step, const Block<T>& from);
 };

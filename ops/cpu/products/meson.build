@@ -4,4 +4,5 @@ sources += files(
   'serial.cpp',
   'split.cpp',
   'threaded.cpp',
+  'with_vector.cpp',
 )

@@ -46,10 +46,9 @@ void multiply_in_blocks(const Product<T>& whole) {
   const auto is_compact = [&](std::int64_t step) {
     return depth * std::abs(step) <= compact_bytes / std::int64_t{sizeof(T)};
   };
-  const bool b_in_vectors = whole.b_col == 1 && (loops.reads_ragged_rows || whole.n % loops.lanes == 0);
   const bool b_is_fine =
       whole.m <= 2 * tile_rows || std::abs(whole.b_row) <= width || is_compact(whole.b_row);
-  const bool packs_b = whole.b_panel == 0 && !(b_in_vectors && b_is_fine);
+  const bool packs_b = whole.b_panel == 0 && !(reads_b_in_vectors(loops, whole) && b_is_fine);
   const bool packs_a = whole.a_rows == nullptr && cols > 2 * width && !is_compact(whole.a_col);
   const std::int64_t panels_size = packs_b ? depth * round_up(cols, width) : 0;
   const Scratch<T> memory(panels_size + (packs_a ? depth * row_block : 0));

@@ -38,6 +38,14 @@ Product<T> terms_of(Product<T> p, std::int64_t start, std::int64_t count) {
   return p;
 }
 
+/// Whether the micro-kernel can read an unpacked B at full speed. Rows shorter than a vector need masks,
+/// which only a few rows of A should pay for.
+template <class T>
+bool reads_b_in_vectors(const ProductLoops<T>& loops, const Product<T>& p) {
+  const bool takes_ragged_rows = loops.reads_ragged_rows && (p.n > loops.lanes || p.m <= 4 * tile_rows);
+  return p.b_col == 1 && (takes_ragged_rows || p.n % loops.lanes == 0);
+}
+
 /// Method::split where there is a matrix unit and the sizes repay the splitting, and otherwise Method::tiles.
 template <class T>
 Method tiles_or_split(std::int64_t m, std::int64_t n, std::int64_t k);

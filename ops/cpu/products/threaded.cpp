@@ -6,7 +6,7 @@
 #include "lib/core/allocator.hpp"
 #include "lib/core/parallel.hpp"
 #include "ops/cpu/products/serial.hpp"
-#include "reel/runtime.hpp"
+#include "ops/cpu/products/with_vector.hpp"
 
 namespace reel::cpu {
 namespace {
@@ -34,53 +34,6 @@ void add_bias(const Product<T>& p) {
   for (std::int64_t i = 0; p.bias != nullptr && i < p.m; ++i) {
     for (std::int64_t j = 0; j < p.n; ++j) p.c[i * p.c_row + j] += p.bias[j];
   }
-}
-
-/// result = the sum of the matrix's contiguous rows, weighted by `x`. Runs of rows are summed apart, and
-/// their sums likewise, so that the error does not grow with their number, and each thread reads adjacent
-/// memory.
-template <class T>
-void combine_rows(T* result, const Block<T>& matrix, const T* x) {
-  constexpr std::int64_t run = 128;
-  const auto combine = product_loops<T>().combine_rows;
-  if (matrix.rows <= run && matrix.rows * matrix.cols <= 2 * task_elements) return combine(result, matrix, x);
-  const std::int64_t runs = divide_up(matrix.rows, run);
-  const Scratch<T> memory(runs > 1 ? runs * matrix.cols : 0);
-  T* const sums = runs > 1 ? memory.data() : result;
-  // Rows are cut only as far as the threads need, or to keep the sums in the first-level cache.
-  const std::int64_t wanted = std::max(divide_up(num_threads(), runs), divide_up(matrix.cols, 4096));
-  const std::int64_t width = std::max<std::int64_t>(256, round_up(divide_up(matrix.cols, wanted), 64));
-  const std::int64_t bands = divide_up(matrix.cols, width);
-  const std::int64_t grain = grain_for(std::min(run, matrix.rows) * std::min(width, matrix.cols) / 2);
-  parallel_for(runs * bands, grain, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t task = begin; task < end; ++task) {
-      const std::int64_t top = task / bands * run;
-      const std::int64_t left = task % bands * width;
-      combine(sums + task / bands * matrix.cols + left,
-              {matrix.data + top * matrix.row + left, std::min(run, matrix.rows - top),
-               std::min(width, matrix.cols - left), matrix.row, 1},
-              x + top);
-    }
-  });
-  if (runs > 1) add_rows(result, sums, runs, matrix.cols);
-}
-
-/// The matrix has contiguous rows or columns.
-template <class T>
-void multiply_by_vector(T* result, const Block<T>& matrix, const T* x, std::int64_t x_step) {
-  if (x_step != 1) {
-    const Scratch<T> gathered(matrix.cols);
-    for (std::int64_t i = 0; i < matrix.cols; ++i) gathered.data()[i] = x[i * x_step];
-    return multiply_by_vector(result, matrix, gathered.data(), 1);
-  }
-  if (matrix.col != 1)
-    return combine_rows<T>(result, {matrix.data, matrix.cols, matrix.rows, matrix.col, 1}, x);
-  const auto dot = [&](std::int64_t begin, std::int64_t end) {
-    product_loops<T>().dot_rows(
-        result + begin, {matrix.data + begin * matrix.row, end - begin, matrix.cols, matrix.row, 1}, x);
-  };
-  if (matrix.rows * matrix.cols <= 2 * task_elements) return dot(0, matrix.rows);
-  parallel_for(matrix.rows, round_up(2 * grain_for(matrix.cols), 8), dot);
 }
 
 /// A result too small to cut for many threads has its sums cut instead, whatever their number.
@@ -184,30 +137,17 @@ template <class T>
 
 template <class T>
 void multiply(const Product<T>& p, bool threaded) {
-  if (p.k >= 8 && p.n == 1 && (p.a_row == 1 || p.a_col == 1)) {
-    multiply_by_vector<T>(p.c, {p.a, p.m, p.k, p.a_row, p.a_col}, p.b, p.b_row);
+  if (p.n == 1 && try_with_vector<T>(p.c, {p.a, p.m, p.k, p.a_row, p.a_col}, p.b, p.b_row))
     return add_bias(p);
-  }
-  if (p.k >= 8 && p.m == 1 && (p.b_row == 1 || p.b_col == 1)) {
-    multiply_by_vector<T>(p.c, {p.b, p.n, p.k, p.b_col, p.b_row}, p.a, p.a_col);
+  if (p.m == 1 && try_with_vector<T>(p.c, {p.b, p.n, p.k, p.b_col, p.b_row}, p.a, p.a_col))
     return add_bias(p);
-  }
   if (p.m > small || p.n > small || p.k > small || p.m * p.n * p.k > task_products)
     return multiply_by_best_method(p, threaded);
   const ProductLoops<T>& loops = product_loops<T>();
-  if (p.b_col == 1 && (loops.reads_ragged_rows || p.n % loops.lanes == 0)) return loops.multiply(p);
+  if (reads_b_in_vectors(loops, p)) return loops.multiply(p);
   pack_and_multiply(p);
 }
 
-template <class T>
-void add_rows(T* result, const T* rows, std::int64_t count, std::int64_t length) {
-  const Scratch<T> ones(count);
-  std::fill_n(ones.data(), count, T(1));
-  combine_rows<T>(result, {rows, count, length, length, 1}, ones.data());
-}
-
-template void add_rows(float*, const float*, std::int64_t, std::int64_t);
-template void add_rows(double*, const double*, std::int64_t, std::int64_t);
 template void multiply(const Product<float>&, bool);
 template void multiply(const Product<double>&, bool);
 

@@ -11,8 +11,4 @@ namespace reel::cpu {
 template <class T>
 void multiply(const Product<T>& p, bool threaded);
 
-/// result = the sum of `count` adjacent rows.
-template <class T>
-void add_rows(T* result, const T* rows, std::int64_t count, std::int64_t length);
-
 }  // namespace reel::cpu

@@ -13,6 +13,18 @@ using namespace cpu;
 /// Beyond this many terms in a vector's lanes, float would lose digits.
 constexpr std::int64_t dot_block = 2048;
 
+/// The ragged end of a run longer than a vector, read without a masked load: its last whole vector, with
+/// zeros for the elements that were read before.
+struct OverlappingVector {
+  std::int64_t count;
+
+  template <class T>
+  Vector<T> load(const T* from) const {
+    const std::int64_t repeated = lanes<T> - count;
+    return xsimd::select(first_lanes<T>(repeated), Vector<T>(0), simd::load(from - repeated));
+  }
+};
+
 /// The dot products of each of the `Many` rows with each of the `Few`. The first are the ones that come from
 /// memory. With AVX-512, whose loads have time to spare, their successors `ahead` are asked for meanwhile.
 template <class T, int Many, int Few>
@@ -27,7 +39,7 @@ template <class T, int Many, int Few>
     std::array<Vector<T>, padded> sums;
     REEL_UNROLLED
     for (Vector<T>& sum : sums) sum = Vector<T>(0);
-    for_each_vector<T>(std::min(dot_block, length - start), [&](std::int64_t at, auto access) {
+    const auto add = [&](std::int64_t at, auto access) {
       std::array<Vector<T>, Few> factors;
       REEL_UNROLLED
       for (int j = 0; j < Few; ++j) factors[j] = access.load(few[j] + start + at);
@@ -38,20 +50,62 @@ template <class T, int Many, int Few>
         REEL_UNROLLED
         for (int j = 0; j < Few; ++j) sums[i * Few + j] = multiply_add(values, factors[j], sums[i * Few + j]);
       }
-    });
-    if constexpr (count == 1) {
-      parts[0] = sum_lanes(sums[0]);
-    } else {
-      REEL_UNROLLED
-      for (int i = 0; i < padded; i += lanes<T>)
-        store(&parts[i], fold_each<T>(&sums[i], [](Vector<T> a, Vector<T> b) { return a + b; }));
+    };
+    const std::int64_t terms = std::min(dot_block, length - start);
+    const std::int64_t whole = terms / lanes<T> * lanes<T>;
+    for (std::int64_t at = 0; at < whole; at += lanes<T>) add(at, WholeVector{});
+    if (whole < terms && !masks_are_free && length > lanes<T>) {
+      add(whole, OverlappingVector{terms - whole});
+    } else if (whole < terms) {
+      add(whole, PartialVector{terms - whole});
     }
+    REEL_UNROLLED
+    for (int i = 0; i < padded; i += lanes<T>)
+      store(&parts[i], fold_each<T>(&sums[i], [](Vector<T> a, Vector<T> b) { return a + b; }));
     if (length <= dot_block) break;
     for (int i = 0; i < count; ++i) parts[i] = static_cast<T>(totals[i] += parts[i]);
   }
   std::array<T, count> results;
   std::copy_n(parts.begin(), count, results.begin());
   return results;
+}
+
+/// Sums side by side, so that each addition need not wait for the one before.
+template <class T>
+struct Sums {
+  static constexpr int count = 4;
+  std::array<Vector<T>, count> each{Vector<T>(0), Vector<T>(0), Vector<T>(0), Vector<T>(0)};
+
+  /// Calls `add(i, sum)` for each `i` up to `terms`.
+  template <class Add>
+  void add_all(std::int64_t terms, const Add& add) {
+    std::int64_t i = 0;
+    for (; i + count <= terms; i += count) {
+      REEL_UNROLLED
+      for (int j = 0; j < count; ++j) each[j] = add(i + j, each[j]);
+    }
+    for (; i < terms; ++i) each[0] = add(i, each[0]);
+  }
+  Vector<T> total() const { return (each[0] + each[1]) + (each[2] + each[3]); }
+};
+
+template <class T>
+T dot_one(const T* a, const T* b, std::int64_t length) {
+  double total = 0;
+  for (std::int64_t start = 0; start < length; start += dot_block) {
+    const std::int64_t terms = std::min(dot_block, length - start);
+    Sums<T> sums;
+    sums.add_all(terms / lanes<T>, [&](std::int64_t i, Vector<T> sum) {
+      return multiply_add(load(a + start + i * lanes<T>), load(b + start + i * lanes<T>), sum);
+    });
+    Vector<T> sum = sums.total();
+    if (const std::int64_t spare = terms % lanes<T>; spare != 0) {
+      const std::int64_t at = start + terms - spare;
+      sum = multiply_add(load_first(a + at, spare), load_first(b + at, spare), sum);
+    }
+    total += sum_lanes(sum);
+  }
+  return static_cast<T>(total);
 }
 
 /// The rows from `first` on. The last stands in for those that are missing.
@@ -116,7 +170,7 @@ template <class T>
     const auto dots = dot_each<T, together, 1>(rows_from<together>(matrix, i), {x}, matrix.cols, 0);
     std::ranges::copy(dots, result + i);
   }
-  for (; i < matrix.rows; ++i) result[i] = dot_each<T, 1, 1>(rows_from<1>(matrix, i), {x}, matrix.cols, 0)[0];
+  for (; i < matrix.rows; ++i) result[i] = dot_one(matrix.data + i * matrix.row, x, matrix.cols);
 }
 
 template <class T>
@@ -132,11 +186,41 @@ template <class T>
     add_some_rows<1>(result, matrix.data + i * matrix.row, matrix.row, x + i, matrix.cols);
 }
 
+template <class T>
+[[gnu::flatten]] void combine_short_rows(T* result, const Block<T>& given, const T* x) {
+  const Block<T> matrix = given;
+  const auto combine = [&](const T* column, std::int64_t rows) {
+    Sums<T> sums;
+    sums.add_all(rows, [&](std::int64_t i, Vector<T> sum) {
+      return multiply_add(load(column + i * matrix.row), Vector<T>(x[i]), sum);
+    });
+    return sums.total();
+  };
+  if (matrix.cols >= lanes<T>) {
+    for (std::int64_t next = 0; next < matrix.cols; next += lanes<T>) {
+      const std::int64_t left = std::min(next, matrix.cols - lanes<T>);
+      store(result + left, combine(matrix.data + left, matrix.rows));
+    }
+    return;
+  }
+  // Where the rows have no gaps, the spare lanes read the next ones, and are thrown away.
+  const std::int64_t followed =
+      matrix.row == matrix.cols ? std::max<std::int64_t>(0, matrix.rows - (lanes<T> - 1) / matrix.cols) : 0;
+  Sums<T> rest;
+  rest.add_all(matrix.rows - followed, [&](std::int64_t i, Vector<T> sum) {
+    const T* row = matrix.data + (followed + i) * matrix.row;
+    return multiply_add(load_first(row, matrix.cols), Vector<T>(x[followed + i]), sum);
+  });
+  store_first(result, combine(matrix.data, followed) + rest.total(), matrix.cols);
+}
+
 template void multiply_dots(const Product<float>&);
 template void multiply_dots(const Product<double>&);
 template void dot_rows(float*, const Block<float>&, const float*);
 template void dot_rows(double*, const Block<double>&, const double*);
 template void combine_rows(float*, const Block<float>&, const float*);
 template void combine_rows(double*, const Block<double>&, const double*);
+template void combine_short_rows(float*, const Block<float>&, const float*);
+template void combine_short_rows(double*, const Block<double>&, const double*);
 
 }  // namespace reel::simd

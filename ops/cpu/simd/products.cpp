@@ -12,8 +12,7 @@ namespace {
 
 using namespace cpu;
 
-/// How a tile's last vector meets the end of the rows. AVX2's masked loads can take as long as all the
-/// multiply-adds beside them, so they are the last resort there.
+/// How a tile's last vector meets the end of the rows.
 enum class Edge : std::uint8_t {
   whole,
   overlapping,  // moved back to end with the row, so that some columns are computed twice
@@ -21,7 +20,6 @@ enum class Edge : std::uint8_t {
   masked
 };
 constexpr int edge_count = 4;
-constexpr bool masks_are_free = lanes<float> == line<float>;
 
 /// The edge that serves for the one asked, so that no more kernels are compiled than are worth having.
 constexpr Edge compiled_edge(Edge edge, int vectors) {
@@ -200,9 +198,9 @@ void multiply(const Product<T>& p) {
 }
 
 template <class T>
-constexpr ProductLoops<T> loops{lanes<T>,         panel_width<T>, has_masked_loads, multiply<T>,
-                                multiply_dots<T>, pack_panels<T>, pack_tiles<T>,    dot_rows<T>,
-                                combine_rows<T>,  transpose<T>};
+constexpr ProductLoops<T> loops{lanes<T>,         panel_width<T>,        has_masked_loads, multiply<T>,
+                                multiply_dots<T>, pack_panels<T>,        pack_tiles<T>,    dot_rows<T>,
+                                combine_rows<T>,  combine_short_rows<T>, transpose<T>};
 
 }  // namespace
 

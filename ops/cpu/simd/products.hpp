@@ -14,6 +14,9 @@ inline constexpr int panel_vectors = register_count / 8;
 template <class T>
 inline constexpr std::int64_t panel_width = panel_vectors * lanes<T>;
 
+/// So with AVX-512. AVX2's masked loads can take as long as all the multiply-adds beside them.
+inline constexpr bool masks_are_free = lanes<float> == line<float>;
+
 template <class T>
 void pack_panels(T* to, std::int64_t panel_step, const cpu::Block<T>& given);
 template <class T>
@@ -30,5 +33,7 @@ template <class T>
 void dot_rows(T* result, const cpu::Block<T>& given, const T* x);
 template <class T>
 void combine_rows(T* result, const cpu::Block<T>& given, const T* x);
+template <class T>
+void combine_short_rows(T* result, const cpu::Block<T>& given, const T* x);
 
 }  // namespace reel::simd

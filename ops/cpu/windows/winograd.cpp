@@ -9,6 +9,7 @@
 #include "ops/cpu/products/pieces.hpp"
 #include "ops/cpu/products/serial.hpp"
 #include "ops/cpu/products/threaded.hpp"
+#include "ops/cpu/products/with_vector.hpp"
 #include "ops/cpu/windows/loops.hpp"
 #include "reel/runtime.hpp"
 

@@ -74,11 +74,48 @@ TEST_CASE("a ragged edge gets its bias and each block of a long sum once", "[mat
   }
 }
 
+TEST_CASE("products with a vector are right at every short length", "[matmul][kernels]") {
+  for (const DType dtype : {float32, float64}) {
+    for (const int k : {1, 2, 7, 8, 9, 17, 131}) {
+      const Tensor a = integers({70, k}, dtype, 1);
+      const Tensor x = integers({k, 1}, dtype, 2);
+      const Tensor expected = reference(a, x);
+      for (int m = 1; m <= 70; ++m) {
+        const Slice rows(0, m);
+        std::vector<Tensor> matrices{transpose(contiguous(transpose(a)))(rows)};  // with gaps
+        for (const Tensor& matrix : layouts(a(rows) + 0)) matrices.push_back(matrix);
+        for (const Tensor& matrix : matrices) {
+          CAPTURE(dtype, m, k, matrix.strides());
+          CHECK(near(matmul(matrix, x), expected(rows), 0));
+          CHECK(near(matmul(transpose(x), transpose(matrix)), transpose(expected(rows)), 0));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("an infinity near a ragged end stays one, in its own row", "[matmul][kernels]") {
+  for (const DType dtype : {float32, float64}) {
+    for (const int m : {3, 9}) {
+      for (int place = 0; place < 19; ++place) {
+        const Tensor expected = index_set(full({m}, 19, dtype), {1}, infinity);
+        const Tensor spike = index_set(ones({19}, dtype), {place}, infinity);
+        for (const Tensor& matrix : layouts(index_set(ones({m, 19}, dtype), {1}, spike))) {
+          CAPTURE(dtype, m, place, matrix.strides());
+          CHECK(same(matmul(matrix, ones({19}, dtype)), expected));
+          CHECK(same(matmul(ones({m, 19}, dtype), spike), full({m}, infinity, dtype)));
+        }
+      }
+    }
+  }
+}
+
 TEST_CASE("products are right on every path and in every layout", "[matmul][kernels]") {
   const std::vector<std::array<int, 3>> sizes{{1, 1, 1},      {7, 1, 19},     {1, 2500, 1},  {1, 1100, 531},
                                               {531, 1100, 1}, {4, 700, 64},   {32, 64, 64},  {101, 333, 275},
                                               {64, 40, 600},  {700, 30, 10},  {9, 301, 270}, {70, 530, 7},
-                                              {21, 2100, 30}, {230, 70, 450}, {63, 64, 61},  {5, 203, 90}};
+                                              {21, 2100, 30}, {230, 70, 450}, {63, 64, 61},  {5, 203, 90},
+                                              {1, 150001, 1}, {9, 20011, 1},  {50, 400, 5}};
   for (const auto& [m, k, n] : sizes) {
     const Tensor a = integers({m, k}, float64, 1);
     const Tensor b = integers({k, n}, float64, 2);

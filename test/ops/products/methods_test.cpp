@@ -96,8 +96,9 @@ TEST_CASE("bfloat16 factors lose nothing before the result is rounded", "[matmul
 }
 
 TEST_CASE("no method's bits depend on the threads", "[matmul][kernels][threads]") {
-  const std::vector<std::array<int, 3>> sizes{{m, k, n},      {9, 300, 1100}, {700, 300, 7}, {20, 5000, 30},
-                                              {1, 700, 1300}, {900, 20, 300}, {30, 600, 500}};
+  const std::vector<std::array<int, 3>> sizes{{m, k, n},      {9, 300, 1100}, {700, 300, 7},
+                                              {20, 5000, 30}, {1, 700, 1300}, {900, 20, 300},
+                                              {30, 600, 500}, {3, 70001, 1},  {1, 300, 1030}};
   for (const auto& [rows, terms, columns] : sizes) {
     // Some tiles hold numbers that a matrix unit must leave to the ordinary kernel.
     const Tensor a =
@@ -122,8 +123,8 @@ TEST_CASE("no method's bits depend on the threads", "[matmul][kernels][threads]"
 TEST_CASE("large products have work for 64 cores", "[matmul][kernels]") {
   const ThreadCount planned(64);
   // A piece is whole tiles of 6 rows, so 64 equal ones need a multiple of 384.
-  const std::vector<std::array<int, 3>> sizes{
-      {512, 256, 512}, {32, 65536, 32}, {7680, 64, 64}, {1, 2048, 2048}, {2048, 2048, 1}};
+  const std::vector<std::array<int, 3>> sizes{{512, 256, 512}, {32, 65536, 32}, {7680, 64, 64},
+                                              {1, 2048, 2048}, {2048, 2048, 1}, {1, 1 << 22, 1}};
   for (const auto& [rows, terms, columns] : sizes) {
     CAPTURE(rows, terms, columns);
     const Tensor a = ones({rows, terms});
