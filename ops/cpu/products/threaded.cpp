@@ -78,6 +78,15 @@ bool dots_pay(const Product<T>& p) {
   return p.k >= 8 * loops.lanes && std::min(p.m, p.n) <= std::min(most, p.k / loops.lanes);
 }
 
+/// Whether B is read once, from beyond the near caches, and its rows lie too far apart for the processor to
+/// fetch ahead down a panel.
+template <class T>
+bool streaming_pays(const Product<T>& p) {
+  const std::int64_t row_bytes = p.n * std::int64_t{sizeof(T)};
+  return p.b_col == 1 && p.m <= 2 * tile_rows && row_bytes >= 2048 && p.k * row_bytes >= 1 << 20 &&
+         p.k <= 1 << 14;
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_by_best_method(Product<T> p, bool threaded) {
   const ProductLoops<T>& loops = product_loops<T>();
@@ -111,8 +120,7 @@ template <class T>
   if (has_adjacent_lines) p.method = tiles_or_split<T>(p.m, p.n, p.k);
   if (p.method == Method::tiles && p.a_col == 1 && p.b_row == 1 && dots_pay(p)) {
     p.method = Method::dots;
-  } else if (p.b_col == 1 && p.m <= 2 * tile_rows && p.n >= 2 * loops.panel_width && p.k * p.n >= 1 << 16 &&
-             p.k <= 1 << 14) {
+  } else if (streaming_pays(p)) {
     p.method = Method::streamed;
   }
   multiply_in_tasks(p, threaded);

@@ -66,8 +66,9 @@ void dot_rows(T* result, const Block<T>& matrix, const T* x) {
 
 template <class T>
 bool try_with_vector(T* result, const Block<T>& matrix, const T* x, std::int64_t x_step) {
-  const bool dots = matrix.col == 1 && matrix.cols >= 8;
-  if (!dots && !(matrix.row == 1 && (matrix.cols >= 8 || matrix.rows >= 16))) return false;
+  if (matrix.cols < 8 && matrix.rows < 16) return false;
+  const bool dots = matrix.col == 1 && (matrix.cols >= 8 || matrix.row != 1);
+  if (!dots && matrix.row != 1) return false;
   if (x_step != 1) {
     const Scratch<T> gathered(matrix.cols);
     for (std::int64_t i = 0; i < matrix.cols; ++i) gathered.data()[i] = x[i * x_step];

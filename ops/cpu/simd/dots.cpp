@@ -108,6 +108,22 @@ T dot_one(const T* a, const T* b, std::int64_t length) {
   return static_cast<T>(total);
 }
 
+/// For rows too short to fill vectors. With their length known, the loop over it unrolls.
+template <int Length, class T>
+void dot_short_rows(T* result, const Block<T> matrix, const T* x) {
+  if constexpr (Length > 1) {
+    if (matrix.cols < Length) return dot_short_rows<Length - 1>(result, matrix, x);
+  }
+  std::array<T, Length> factors;
+  std::copy_n(x, Length, factors.begin());
+  for (std::int64_t i = 0; i < matrix.rows; ++i) {
+    T sum = 0;
+    REEL_UNROLLED
+    for (int j = 0; j < Length; ++j) sum += matrix.data[i * matrix.row + j] * factors[j];
+    result[i] = sum;
+  }
+}
+
 /// The rows from `first` on. The last stands in for those that are missing.
 template <int Count, class T>
 std::array<const T*, Count> rows_from(const Block<T>& matrix, std::int64_t first) {
@@ -165,6 +181,7 @@ template <class T>
 [[gnu::flatten]] void dot_rows(T* result, const Block<T>& given, const T* x) {
   constexpr int together = 8;
   const Block<T> matrix = given;
+  if (matrix.cols > 0 && matrix.cols < 8) return dot_short_rows<7>(result, matrix, x);
   std::int64_t i = 0;
   for (; i + together <= matrix.rows; i += together) {
     const auto dots = dot_each<T, together, 1>(rows_from<together>(matrix, i), {x}, matrix.cols, 0);

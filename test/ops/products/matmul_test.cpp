@@ -111,11 +111,11 @@ TEST_CASE("an infinity near a ragged end stays one, in its own row", "[matmul][k
 }
 
 TEST_CASE("products are right on every path and in every layout", "[matmul][kernels]") {
-  const std::vector<std::array<int, 3>> sizes{{1, 1, 1},      {7, 1, 19},     {1, 2500, 1},  {1, 1100, 531},
-                                              {531, 1100, 1}, {4, 700, 64},   {32, 64, 64},  {101, 333, 275},
-                                              {64, 40, 600},  {700, 30, 10},  {9, 301, 270}, {70, 530, 7},
-                                              {21, 2100, 30}, {230, 70, 450}, {63, 64, 61},  {5, 203, 90},
-                                              {1, 150001, 1}, {9, 20011, 1},  {50, 400, 5}};
+  const std::vector<std::array<int, 3>> sizes{{1, 1, 1},      {7, 1, 19},     {1, 2500, 1},   {1, 1100, 531},
+                                              {531, 1100, 1}, {4, 700, 64},   {32, 64, 64},   {101, 333, 275},
+                                              {64, 40, 600},  {700, 30, 10},  {9, 301, 270},  {7, 521, 523},
+                                              {70, 530, 7},   {21, 2100, 30}, {230, 70, 450}, {63, 64, 61},
+                                              {5, 203, 90},   {1, 150001, 1}, {9, 20011, 1},  {50, 400, 5}};
   for (const auto& [m, k, n] : sizes) {
     const Tensor a = integers({m, k}, float64, 1);
     const Tensor b = integers({k, n}, float64, 2);
