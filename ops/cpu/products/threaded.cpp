@@ -87,6 +87,17 @@ bool streaming_pays(const Product<T>& p) {
          p.k <= 1 << 14;
 }
 
+/// Whether a tall A with contiguous columns is better taken as the B of the transposed product: because a
+/// quarter of the lanes would idle, or because A comes from far away, and a tile would take little of each
+/// line.
+template <class T>
+bool turning_pays(const Product<T>& p) {
+  const std::int64_t column_bytes = p.m * std::int64_t{sizeof(T)};
+  const bool wastes_lanes = 4 * p.n <= 3 * round_up(p.n, product_loops<T>().lanes);
+  return p.m >= 128 && p.n <= 32 &&
+         ((wastes_lanes && p.k >= 64) || (column_bytes >= 4096 && p.k * column_bytes >= 4 << 20));
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_by_best_method(Product<T> p, bool threaded) {
   const ProductLoops<T>& loops = product_loops<T>();
@@ -94,7 +105,7 @@ template <class T>
   const bool is_long = p.k >= 8 * lanes;
   // Columns too few for the lanes. Either k or the rows of A run along them instead.
   const bool is_narrow = 4 * p.n <= 3 * lanes && p.m >= 2 * lanes;
-  if (is_narrow && p.a_row == 1 && p.k >= 16) {
+  if (p.a_row == 1 && p.k >= 16 && (is_narrow || turning_pays(p))) {
     const Scratch<T> turned(p.m * p.n);
     multiply_by_best_method(transposed(p, turned.data()), threaded);
     loops.transpose(p.c, p.c_row, {turned.data(), p.m, p.n, 1, p.m});
