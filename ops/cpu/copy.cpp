@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <type_traits>
 
 #include "lib/core/parallel.hpp"
 #include "ops/cpu/cpu_backend.hpp"
@@ -11,13 +12,26 @@
 namespace reel::cpu {
 namespace {
 
+template <class Half>
+const HalfKernels& half_kernels() {
+  return std::is_same_v<Half, Float16> ? kernel_table().of_float16 : kernel_table().of_bfloat16;
+}
+
 template <class To, class From>
 void copy_run(void* to, std::int64_t to_stride, const void* from, std::int64_t from_stride,
               std::int64_t count) {
   auto* __restrict out = static_cast<To*>(to);
   const auto* __restrict in = static_cast<const From*>(from);
   if (to_stride == 1 && from_stride == 1) {
-    for (std::int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
+    if constexpr (HalfElement<From> && std::is_same_v<To, float>) {
+      half_kernels<From>().widen(out, in, count);
+    } else if constexpr (HalfElement<To> && std::is_same_v<From, float>) {
+      half_kernels<To>().narrow(out, in, count);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[i]);
+    }
+  } else if (std::is_same_v<To, From> && to_stride == 1 && from_stride == -1) {
+    for (std::int64_t i = 0; i < count; ++i) out[i] = convert<To>(in[-i]);
   } else if (to_stride == 1 && from_stride == 0) {
     std::fill_n(out, count, convert<To>(*in));
   } else {
@@ -85,7 +99,6 @@ void copy_transposing(const TensorImpl& to, const TensorImpl& from, LoopPlan pla
 /// Where the innermost axes are too short to repay a call each, they form a cell, and each call copies one
 /// element of many cells. False if there are no such axes, or no longer one lies beyond them.
 bool copy_across_cells(const TensorImpl& to, const TensorImpl& from, const LoopPlan& plan) {
-  constexpr std::int64_t shortest_run = 12;
   constexpr std::int64_t largest_cell = 64;
   constexpr std::int64_t block_elements = 2048;  // stays in the first-level cache between its passes
   std::size_t inner = 0;
@@ -102,10 +115,7 @@ bool copy_across_cells(const TensorImpl& to, const TensorImpl& from, const LoopP
       from_offsets[filled] = at[1] + i * plan.strides[0][1];
     }
   });
-  LoopPlan cells = plan;
-  cells.ndim -= inner;
-  std::copy_n(plan.lengths.begin() + inner, cells.ndim, cells.lengths.begin());
-  std::copy_n(plan.strides.begin() + inner, cells.ndim, cells.strides.begin());
+  const LoopPlan cells = without_inner_axes(plan, inner);
 
   const RunCopier copy = run_copier(to.dtype, from.dtype);
   const auto copy_cells = [&](const LoopPlan::Offsets& at, std::int64_t count) {

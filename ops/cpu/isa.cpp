@@ -28,6 +28,15 @@ struct Variant {
   void (*install)(cpu::KernelTable&);
 };
 
+#ifdef __x86_64__
+/// Every processor with AVX2 does, but a virtual machine may hide it. Older Clangs have no builtin to ask.
+bool converts_float16() {
+  unsigned unused = 0;
+  unsigned features = 0;
+  return __get_cpuid(1, &unused, &unused, &features, &unused) != 0 && (features & bit_F16C) != 0;
+}
+#endif
+
 #if defined(__x86_64__) && defined(REEL_HAVE_AVX512)
 /// Linux lends the tile registers only on request, as they make every signal's frame 8 KiB larger.
 bool obtain_matrix_unit() {
@@ -49,6 +58,7 @@ std::vector<Variant> runnable_variants([[maybe_unused]] bool tries_amx) {
   variants.push_back({"neon", reel_kernels_baseline});  // every 64-bit Arm processor has it
 #elif defined(__x86_64__)
   __builtin_cpu_init();
+  if (!converts_float16()) return variants;
 #ifdef REEL_HAVE_AVX2
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
     variants.push_back({"avx2", reel_kernels_avx2});

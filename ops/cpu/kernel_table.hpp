@@ -87,9 +87,16 @@ struct FloatKernels {
   const RecurrentLoops<T>* recurrent;
 };
 
+/// Between adjacent 16-bit floats of one kind, and float32.
+struct HalfKernels {
+  void (*widen)(float* to, const void* from, std::int64_t count);
+  void (*narrow)(void* to, const float* from, std::int64_t count);
+};
+
 struct KernelTable {
   FloatKernels<float> of_float;
   FloatKernels<double> of_double;
+  HalfKernels of_float16, of_bfloat16;
   /// Lets other threads see what this one's `streaming_maps` wrote.
   void (*end_streaming)();
   /// Null unless the variant is "amx".

@@ -78,33 +78,63 @@ class Mapping {
  private:
   enum class Source : std::uint8_t { flat, repeated, strided };
 
-  /// Whether the kernel can read long runs in place, as when a bias is added to each row.
+  /// Whether each operand has long runs that are adjacent or constant, as when a bias is added to each row,
+  /// or each row is divided by its sum.
   bool rows_suffice(const LoopPlan& plan) const {
     if (plan.lengths[0] < 32 || is_half(result_.dtype)) return false;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
-      if (plan.strides[0][i + 1] != 1 || is_half(operands_[i]->dtype)) return false;
+      const std::int64_t step = plan.strides[0][i + 1];
+      if ((step != 1 && step != 0) || is_half(operands_[i]->dtype)) return false;
     }
     return true;
   }
 
   void run_rows(const LoopPlan& plan, std::int64_t begin, std::int64_t end) const {
+    constexpr std::int64_t most_copies = 256;
+    const auto is_constant = [&](std::size_t i) { return plan.strides[0][i + 1] == 0; };
+    std::int64_t piece = plan.lengths[0];
+    for (std::size_t i = 0; i < operands_.size(); ++i)
+      piece = is_constant(i) ? std::min(piece, most_copies) : piece;
+    std::array<Buffer, 3> buffers;
+    std::array<const void*, 3> copied{};
     plan.for_each_run(begin, end, [&](const LoopPlan::Offsets& at, std::int64_t count) {
-      std::array<const void*, 3> pointers{};
-      for (std::size_t i = 0; i < operands_.size(); ++i) pointers[i] = element_at(*operands_[i], at[i + 1]);
-      kernel_(element_at(result_, at[0]), pointers.data(), count);
+      for (std::int64_t done = 0; done < count; done += piece) {
+        std::array<const void*, 3> pointers{};
+        for (std::size_t i = 0; i < operands_.size(); ++i) {
+          const TensorImpl& operand = *operands_[i];
+          pointers[i] = element_at(operand, at[i + 1] + (is_constant(i) ? 0 : done));
+          if (!is_constant(i)) continue;
+          if (std::exchange(copied[i], pointers[i]) != pointers[i])
+            run_copier(operand.dtype, operand.dtype)(buffers[i].bytes.data(), 1, pointers[i], 0, piece);
+          pointers[i] = buffers[i].bytes.data();
+        }
+        kernel_(element_at(result_, at[0] + done), pointers.data(), std::min(piece, count - done));
+      }
     });
   }
 
+  /// Where the rows are short, each call copies one of their columns.
   void stage(const LoopPlan& plan, std::size_t i, Buffer& buffer, std::int64_t begin,
              std::int64_t end) const {
     const TensorImpl& operand = *operands_[i];
     const DType dtype = compute_dtype(operand.dtype);
     const RunCopier copy = run_copier(dtype, operand.dtype);
-    std::byte* to = buffer.bytes.data();
-    plan.for_each_run(begin, end, [&](const LoopPlan::Offsets& at, std::int64_t count) {
-      copy(to, 1, element_at(operand, at[i + 1]), plan.strides[0][i + 1], count);
-      to += count * itemsize(dtype);
-    });
+    const auto copy_runs = [&](const LoopPlan& runs, std::int64_t first, std::int64_t last,
+                               std::int64_t offset, std::int64_t place, std::int64_t step) {
+      runs.for_each_run(first, last, [&](const LoopPlan::Offsets& at, std::int64_t count) {
+        copy(buffer.bytes.data() + place * itemsize(dtype), step, element_at(operand, at[i + 1] + offset),
+             runs.strides[0][i + 1], count);
+        place += count * step;
+      });
+    };
+    const std::int64_t width = plan.lengths[0];
+    if (width >= shortest_run || plan.ndim == 1 || plan.lengths[1] <= width)
+      return copy_runs(plan, begin, end, 0, 0, 1);
+    const LoopPlan rows = without_inner_axes(plan, 1);
+    for (std::int64_t start = begin; start < std::min(begin + width, end); ++start) {
+      copy_runs(rows, start / width, start / width + divide_up(end - start, width),
+                start % width * plan.strides[0][i + 1], start - begin, width);
+    }
   }
 
   void run_blocks(const LoopPlan* plan, std::int64_t begin, std::int64_t end) const {

@@ -21,6 +21,7 @@ subdir('windows')
 # The same sources are compiled once for each instruction set.
 variant_sources = files(
   'simd/attention.cpp',
+  'simd/conversions.cpp',
   'simd/dots.cpp',
   'simd/entry.cpp',
   'simd/normalization.cpp',
@@ -37,8 +38,8 @@ variant_sources = files(
 variant_flags = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   x86_flags = {
-    'avx2': ['-mavx2', '-mfma'],
-    'avx512': ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma'],
+    'avx2': ['-mavx2', '-mfma', '-mf16c'],
+    'avx512': ['-mavx512f', '-mavx512cd', '-mavx512dq', '-mavx512bw', '-mavx512vl', '-mfma', '-mf16c'],
   }
   foreach isa : get_option('isas')
     variant_flags += {isa: x86_flags[isa]}

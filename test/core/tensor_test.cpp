@@ -1,4 +1,5 @@
 #include <fmt/ranges.h>
+#include <algorithm>
 
 #include <cmath>
 #include <complex>
@@ -99,6 +100,36 @@ TEST_CASE("every finite float16 has the value that its fields define", "[tensor]
   }
   CHECK(near(halves, from_vector(expected), 0));
   CHECK(same(from_vector(expected).to(float16), halves));
+}
+
+TEST_CASE("runs of 16-bit floats widen exactly, and narrow to the nearest or the even", "[tensor][kernels]") {
+  for (const DType dtype : {float16, bfloat16}) {
+    CAPTURE(dtype);
+    const int finite = dtype == float16 ? 31 << 10 : 255 << 7;
+    const Tensor all_bits = from_writer({finite + 1}, dtype, [&](void* bytes) {
+      for (int bits = 0; bits <= finite; ++bits)
+        static_cast<std::uint16_t*>(bytes)[bits] = static_cast<std::uint16_t>(bits);
+    });
+    for (const Tensor& halves : {all_bits, -all_bits}) {
+      const Tensor wide = halves.to(float32);
+      CHECK(same(wide, halves.to(float64).to(float32)));
+      CHECK(same(wide.to(dtype), halves));
+      const Slice lower(0, finite - 1);
+      const Slice upper(1, finite);
+      const Tensor middle = wide(lower) + (wide(upper) - wide(lower)) / 2;
+      CHECK(same(nextafter(middle, wide(lower)).to(dtype), halves(lower)));
+      CHECK(same(nextafter(middle, wide(upper)).to(dtype), halves(upper)));
+      CHECK(same(middle.to(dtype), where(arange(finite - 1) % 2 == 0, halves(lower), halves(upper))));
+    }
+    CHECK(same(full({35}, 3.4e38F).to(dtype), full({35}, infinity, dtype)));
+    // Whatever its payload, a NaN narrows to one pattern.
+    const Tensor nans = from_writer({35}, float32, [](void* bytes) {
+                          for (std::uint32_t i = 0; i < 35; ++i)
+                            static_cast<std::uint32_t*>(bytes)[i] = 0x7f800000U + (1U << (i % 23));
+                        }).to(dtype);
+    const auto* bits = static_cast<const std::uint16_t*>(nans.bytes());
+    CHECK(std::count(bits, bits + 35, dtype == float16 ? 0x7e00 : 0x7fc0) == 35);
+  }
 }
 
 TEST_CASE("reading converts, and refuses what does not fit", "[tensor]") {

@@ -2,6 +2,7 @@
 
 /// The variant's one global symbol. Call it only once the processor is known to run this variant.
 extern "C" void REEL_SIMD_ISA(reel::cpu::KernelTable& table) {
+  reel::simd::install_conversions(table);
   reel::simd::install_maps(table);
   reel::simd::install_reductions(table);
   reel::simd::install_rows(table);

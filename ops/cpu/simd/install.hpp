@@ -5,6 +5,7 @@
 
 namespace reel::simd {
 
+void install_conversions(cpu::KernelTable& table);
 void install_maps(cpu::KernelTable& table);
 void install_reductions(cpu::KernelTable& table);
 void install_rows(cpu::KernelTable& table);

@@ -19,15 +19,17 @@ constexpr T identity() {
                                              : -std::numeric_limits<T>::infinity();
 }
 
+/// How many totals a long row keeps side by side, to hide the latency of each.
+inline constexpr std::int64_t row_chains = 4;
+
 template <class F, class T>
 T reduce_row(const T* x, std::int64_t length) {
-  constexpr std::int64_t chains = 4;  // hides the latency of each
   Vector<T> total(identity<F, T>());
   std::int64_t done = 0;
-  if (length >= chains * lanes<T>) {
-    std::array<Vector<T>, chains> partial{total, total, total, total};
-    for (; done + chains * lanes<T> <= length; done += chains * lanes<T>) {
-      for (std::int64_t i = 0; i < chains; ++i)
+  if (length >= row_chains * lanes<T>) {
+    std::array<Vector<T>, row_chains> partial{total, total, total, total};
+    for (; done + row_chains * lanes<T> <= length; done += row_chains * lanes<T>) {
+      for (std::int64_t i = 0; i < row_chains; ++i)
         partial[i] = F::apply(partial[i], load(x + done + i * lanes<T>));
     }
     total = F::apply(F::apply(partial[0], partial[1]), F::apply(partial[2], partial[3]));

@@ -74,8 +74,9 @@ TEST_ON_EVERY_DEVICE("special values follow IEEE and NumPy", "[elementwise][kern
 
 TEST_CASE("broadcasting agrees with explicit loops in any layout", "[elementwise][kernels]") {
   const std::vector<std::pair<Shape, Shape>> cases{
-      {{3, 1, 5}, {4, 1}},         {{70, 1}, {1, 700}}, {{50, 9, 100}, {100}}, {{20000, 1, 3}, {3}},
-      {{1, 300, 130}, {300, 130}}, {{2, 0, 3}, {3}},    {{1, 1, 1}, {}}};
+      {{3, 1, 5}, {4, 1}},         {{70, 1}, {1, 700}},    {{50, 9, 100}, {100}}, {{20000, 1, 3}, {3}},
+      {{1, 300, 130}, {300, 130}}, {{2, 0, 3}, {3}},       {{1, 1, 1}, {}},       {{12000, 3}, {12000, 1}},
+      {{7, 1000, 5}, {7, 1, 5}},   {{1100, 33}, {1100, 1}}};
   for (const auto& [left, right] : cases) {
     for (const DType dtype : {int16, float16, float32, complex128}) {
       const Tensor a = (sample(left) * 30).to(int64).to(dtype);

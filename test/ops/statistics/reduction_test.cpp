@@ -65,6 +65,28 @@ TEST_CASE("long float32 sums keep their digits along any axis", "[reduction][ker
   CHECK(same(mean(full({100000}, 3, float16)), 3));
 }
 
+TEST_CASE("short rows reduce along either axis, and keep to themselves", "[reduction][kernels]") {
+  for (const DType dtype : {float32, float64}) {
+    for (int length = 1; length <= 65; ++length) {
+      CAPTURE(dtype, length);
+      // Integers have plain loops of their own.
+      const Tensor whole = (sample({83, length}, float64, length) * 50).to(int64);
+      const Tensor x = whole.to(dtype);
+      for (const int axis : {0, 1}) {
+        CHECK(same(sum(x, axis), sum(whole, axis).to(dtype)));
+        CHECK(same(min(x, axis), min(whole, axis).to(dtype)));
+        CHECK(same(max(x, axis), max(whole, axis).to(dtype)));
+      }
+      const Tensor spoilt = index_set(x, {20, 0}, not_a_number);
+      CHECK(same(sum(spoilt, 1), index_set(sum(x, 1), {20}, not_a_number)));
+      CHECK(same(max(spoilt, 1), index_set(max(x, 1), {20}, not_a_number)));
+      CHECK(same(min(spoilt, 0), index_set(min(x, 0), {0}, not_a_number)));
+      const Tensor row = sample({1, length}, dtype);
+      CHECK(same(sum(tile(row, {83, 1}), 1), tile(sum(row, 1), {83})));
+    }
+  }
+}
+
 TEST_CASE("NaN wins in any lane", "[reduction][kernels]") {
   for (const DType dtype : {float16, float32, float64}) {
     const Tensor x = where(arange(150)(colon, newaxis) == arange(150), not_a_number, sample({150}, dtype));
