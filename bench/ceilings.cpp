@@ -1,12 +1,15 @@
 // The processor's limits: ceilings THREADS [BYTES]. For each number of seconds on the standard input, it
 // prints the milliseconds that 10^9 float32 operations take, or with BYTES, that reading and writing 10^9
 // bytes takes in a copy between buffers of that size together.
+#include <sys/mman.h>
+
 #include <array>
 #include <atomic>
 #include <chrono>
 #include <cstring>
 #include <functional>
 #include <iostream>
+#include <new>
 #include <string>
 #include <thread>
 #include <vector>
@@ -52,6 +55,14 @@ double compute() {
   return multiply_and_add<Floats4>();
 }
 
+/// As reel's large tensors are. It lasts until the process ends.
+char* in_huge_pages(std::size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<char*>(std::memset(memory, 1, bytes));
+}
+
 /// The sum of the threads' own rates, so that a slow core holds up no other.
 double rate_of(int count, double seconds, const std::function<double(int)>& work) {
   std::atomic<double> total = 0;
@@ -75,10 +86,10 @@ int main(int argc, char** argv) try {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   const int threads = std::stoi(arguments.at(0));
   const std::size_t share = arguments.size() > 1 ? std::stoull(arguments[1]) / 2 / threads : 0;
-  std::vector<char> memory(2 * share * threads, 1);
+  char* const memory = share == 0 ? nullptr : in_huge_pages(2 * share * threads);
   const auto work = [&](int index) {
     if (share == 0) return compute();
-    char* from = memory.data() + 2 * share * index;
+    char* from = memory + 2 * share * index;
     std::memcpy(from + share, from, share);
     return 2 * static_cast<double>(share);
   };

@@ -49,11 +49,19 @@ SHAPES = [
     Shape(8, 1024, 1024, "TT"),
     Shape(32, 16384, 32, "TN"),
     Shape(32, 16384, 32, "NT"),
+    *(Shape(*sizes) for sizes in [(7, 1021, 1031), (1021, 7, 1031), (1021, 1031, 7), (11, 1021, 83)]),
+    Shape(997, 1009, 9, "TN"),
+    Shape(13, 9973, 11, "NT"),
+    Shape(29, 31, 23, batch=61),
     *(Shape(side, side, side, batch=batch) for side, batch in [(4, 4096), (16, 512), (64, 64), (256, 8)]),
     Shape(128, 64, 128, "NT", batch=32),
     # A matrix and a vector.
     *(Shape(side, side, 1) for side in (64, 512, 4096)),
     *(Shape(1, side, side) for side in (64, 512, 4096)),
+    *(
+        Shape(*sizes)
+        for sizes in [(1031, 1021, 1), (1, 1021, 1031), (5003, 3, 1), (1, 5003, 3), (1, 99991, 1)]
+    ),
 ]
 
 

@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
-#include <algorithm>
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <iomanip>

@@ -68,8 +68,11 @@ struct ProductLoops {
   void (*pack_panels)(T* to, std::int64_t panel_step, const Block<T>& b);
   /// Copies A into tiles of tile_rows times its columns, each stored column by column.
   void (*pack_tiles)(T* to, const Block<T>& a);
-  /// result[i] = the dot product of x with row i; x and the rows are contiguous.
+  /// result[i] = the dot product of x with row i; x and the rows are contiguous. A row's bits do not depend
+  /// on the others, so callers may cut the rows anywhere.
   void (*dot_rows)(T* result, const Block<T>& matrix, const T* x);
+  /// Quicker for a single row. It sums in another order.
+  T (*dot)(const T* a, const T* b, std::int64_t length);
   /// result = the sum of the contiguous rows, row i weighted by x[i].
   void (*combine_rows)(T* result, const Block<T>& matrix, const T* x);
   /// The same for rows of a few vectors at most. It sums in another order.

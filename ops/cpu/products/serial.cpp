@@ -58,7 +58,7 @@ void multiply_in_blocks(const Product<T>& whole) {
     const Product<T> band = part_of(whole, 0, whole.m, left, cols);
     for (std::int64_t start = 0; start < whole.k; start += depth) {
       Product<T> p = terms_of(band, start, depth);
-      if (start + depth >= whole.k) p.method = Method::tiles;  // no rows are left to fetch ahead
+      if (start + 2 * depth > whole.k) p.method = Method::tiles;  // no whole block is left to fetch ahead
       if (packs_b) {
         loops.pack_panels(memory.data(), p.k * width, {p.b, p.k, p.n, p.b_row, p.b_col});
         p.b = memory.data();

@@ -95,7 +95,7 @@ bool turning_pays(const Product<T>& p) {
   const std::int64_t column_bytes = p.m * std::int64_t{sizeof(T)};
   const bool wastes_lanes = 4 * p.n <= 3 * round_up(p.n, product_loops<T>().lanes);
   return p.m >= 128 && p.n <= 32 &&
-         ((wastes_lanes && p.k >= 64) || (column_bytes >= 4096 && p.k * column_bytes >= 4 << 20));
+         ((wastes_lanes && p.k >= 64) || (column_bytes >= 3 << 10 && p.k * column_bytes >= 3 << 20));
 }
 
 template <class T>

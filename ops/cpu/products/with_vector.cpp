@@ -44,7 +44,10 @@ void combine_rows(T* result, const Block<T>& matrix, const T* x) {
 /// result[i] = the dot product of `x` with contiguous row i. Rows too few to share out are cut instead.
 template <class T>
 void dot_rows(T* result, const Block<T>& matrix, const T* x) {
-  const auto dot = product_loops<T>().dot_rows;
+  const auto dot_only_row = [](T* total, const Block<T>& row, const T* factors) {
+    *total = product_loops<T>().dot(row.data, factors, row.cols);
+  };
+  const auto dot = matrix.rows == 1 ? +dot_only_row : product_loops<T>().dot_rows;
   if (matrix.rows * matrix.cols <= 2 * task_elements) return dot(result, matrix, x);
   const std::int64_t terms = std::max<std::int64_t>(2048, round_up(2 * grain_for(matrix.rows), 64));
   const std::int64_t runs = divide_up(matrix.cols, terms);

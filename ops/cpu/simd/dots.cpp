@@ -89,25 +89,6 @@ struct Sums {
   Vector<T> total() const { return (each[0] + each[1]) + (each[2] + each[3]); }
 };
 
-template <class T>
-T dot_one(const T* a, const T* b, std::int64_t length) {
-  double total = 0;
-  for (std::int64_t start = 0; start < length; start += dot_block) {
-    const std::int64_t terms = std::min(dot_block, length - start);
-    Sums<T> sums;
-    sums.add_all(terms / lanes<T>, [&](std::int64_t i, Vector<T> sum) {
-      return multiply_add(load(a + start + i * lanes<T>), load(b + start + i * lanes<T>), sum);
-    });
-    Vector<T> sum = sums.total();
-    if (const std::int64_t spare = terms % lanes<T>; spare != 0) {
-      const std::int64_t at = start + terms - spare;
-      sum = multiply_add(load_first(a + at, spare), load_first(b + at, spare), sum);
-    }
-    total += sum_lanes(sum);
-  }
-  return static_cast<T>(total);
-}
-
 /// For rows too short to fill vectors. With their length known, the loop over it unrolls.
 template <int Length, class T>
 void dot_short_rows(T* result, const Block<T> matrix, const T* x) {
@@ -178,6 +159,25 @@ template <class T>
 }
 
 template <class T>
+[[gnu::flatten]] T dot(const T* a, const T* b, std::int64_t length) {
+  double total = 0;
+  for (std::int64_t start = 0; start < length; start += dot_block) {
+    const std::int64_t terms = std::min(dot_block, length - start);
+    Sums<T> sums;
+    sums.add_all(terms / lanes<T>, [&](std::int64_t i, Vector<T> sum) {
+      return multiply_add(load(a + start + i * lanes<T>), load(b + start + i * lanes<T>), sum);
+    });
+    Vector<T> sum = sums.total();
+    if (const std::int64_t spare = terms % lanes<T>; spare != 0) {
+      const std::int64_t at = start + terms - spare;
+      sum = multiply_add(load_first(a + at, spare), load_first(b + at, spare), sum);
+    }
+    total += sum_lanes(sum);
+  }
+  return static_cast<T>(total);
+}
+
+template <class T>
 [[gnu::flatten]] void dot_rows(T* result, const Block<T>& given, const T* x) {
   constexpr int together = 8;
   const Block<T> matrix = given;
@@ -187,7 +187,10 @@ template <class T>
     const auto dots = dot_each<T, together, 1>(rows_from<together>(matrix, i), {x}, matrix.cols, 0);
     std::ranges::copy(dots, result + i);
   }
-  for (; i < matrix.rows; ++i) result[i] = dot_one(matrix.data + i * matrix.row, x, matrix.cols);
+  for (constexpr int fewer = 4; i < matrix.rows; i += fewer) {
+    const auto dots = dot_each<T, fewer, 1>(rows_from<fewer>(matrix, i), {x}, matrix.cols, 0);
+    std::copy_n(dots.begin(), std::min<std::int64_t>(fewer, matrix.rows - i), result + i);
+  }
 }
 
 template <class T>
@@ -233,6 +236,8 @@ template <class T>
 
 template void multiply_dots(const Product<float>&);
 template void multiply_dots(const Product<double>&);
+template float dot(const float*, const float*, std::int64_t);
+template double dot(const double*, const double*, std::int64_t);
 template void dot_rows(float*, const Block<float>&, const float*);
 template void dot_rows(double*, const Block<double>&, const double*);
 template void combine_rows(float*, const Block<float>&, const float*);

@@ -198,9 +198,9 @@ void multiply(const Product<T>& p) {
 }
 
 template <class T>
-constexpr ProductLoops<T> loops{lanes<T>,         panel_width<T>,        has_masked_loads, multiply<T>,
-                                multiply_dots<T>, pack_panels<T>,        pack_tiles<T>,    dot_rows<T>,
-                                combine_rows<T>,  combine_short_rows<T>, transpose<T>};
+constexpr ProductLoops<T> loops{lanes<T>,         panel_width<T>,  has_masked_loads,      multiply<T>,
+                                multiply_dots<T>, pack_panels<T>,  pack_tiles<T>,         dot_rows<T>,
+                                dot<T>,           combine_rows<T>, combine_short_rows<T>, transpose<T>};
 
 }  // namespace
 

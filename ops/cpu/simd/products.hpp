@@ -30,6 +30,8 @@ void pad_and_transpose(T* to, std::int64_t row_step, const cpu::Block<T>& from);
 template <class T>
 void multiply_dots(const cpu::Product<T>& p);
 template <class T>
+T dot(const T* a, const T* b, std::int64_t length);
+template <class T>
 void dot_rows(T* result, const cpu::Block<T>& given, const T* x);
 template <class T>
 void combine_rows(T* result, const cpu::Block<T>& given, const T* x);

@@ -42,4 +42,7 @@ TEST_CASE("results larger than the caches are whole", "[elementwise][kernels][th
   const ThreadCount several(3);
   check_streamed<float>(float32);
   check_streamed<double>(float64);
+  const std::int64_t size = streamed_size(float32);
+  const Tensor mixed = full({size}, 3, bfloat16) * full({size}, 0.5F);
+  CHECK(count_wrong<float>(mixed, [](std::int64_t /*i*/) { return 1.5; }) == 0);
 }

@@ -96,17 +96,18 @@ TEST_CASE("bfloat16 factors lose nothing before the result is rounded", "[matmul
 }
 
 TEST_CASE("no method's bits depend on the threads", "[matmul][kernels][threads]") {
-  const std::vector<std::array<int, 3>> sizes{{m, k, n},      {9, 300, 1100}, {700, 300, 7},
-                                              {20, 5000, 30}, {1, 700, 1300}, {900, 20, 300},
-                                              {30, 600, 500}, {3, 70001, 1},  {1, 300, 1030}};
+  const std::vector<std::array<int, 3>> sizes{{m, k, n},      {9, 300, 1100}, {700, 300, 7},  {20, 5000, 30},
+                                              {1, 700, 1300}, {900, 20, 300}, {30, 600, 500}, {3, 70001, 1},
+                                              {1, 300, 1030}, {1100, 800, 9}};
+  const DType dtype = GENERATE(float32, float64);
   for (const auto& [rows, terms, columns] : sizes) {
     // Some tiles hold numbers that a matrix unit must leave to the ordinary kernel.
     const Tensor a =
-        sample({rows, terms}, float32, 1) * where(arange(rows) % 90 == 45, 1e-37, 1.0)(colon, newaxis);
-    const Tensor b = sample({terms, columns}, float32, 2);
+        sample({rows, terms}, dtype, 1) * where(arange(rows) % 90 == 45, 1e-37, 1.0)(colon, newaxis);
+    const Tensor b = sample({terms, columns}, dtype, 2);
     for (const Tensor& left : {a, turned(a)}) {
       for (const Tensor& right : {b, turned(b)}) {
-        CAPTURE(rows, terms, columns, left.strides(), right.strides());
+        CAPTURE(dtype, rows, terms, columns, left.strides(), right.strides());
         const ThreadCount one(1);
         const Tensor alone = matmul(left, right);
         for (const int count : {3, 64}) {
@@ -116,6 +117,16 @@ TEST_CASE("no method's bits depend on the threads", "[matmul][kernels][threads]"
           CHECK(same(matmul(left, right), alone));
         }
       }
+    }
+  }
+}
+
+TEST_CASE("equal rows times a vector give equal bits", "[matmul][kernels]") {
+  for (const DType dtype : {float32, float64}) {
+    for (int rows = 2; rows <= 19; ++rows) {
+      const Tensor product = matmul(tile(sample({1, 301}, dtype, 1), {rows, 1}), sample({301}, dtype, 2));
+      CAPTURE(dtype, rows);
+      CHECK(same(product, tile(product(Slice(0, 1)), {rows})));
     }
   }
 }

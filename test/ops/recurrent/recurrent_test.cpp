@@ -58,10 +58,11 @@ void check_padding_is_ignored() {
 }
 
 template <class Layer>
-void check_any_thread_count(std::int64_t batch, std::int64_t hidden, bool padded) {
-  CAPTURE(batch, hidden, padded);
+void check_any_thread_count(std::int64_t batch, std::int64_t hidden, bool padded, DType dtype = float32) {
+  CAPTURE(batch, hidden, padded, dtype);
+  const DTypeScope precision(dtype);
   const Layer layer(3, hidden, {.bidirectional = true});
-  const Tensor x = sample({4, batch, 3}, float32);
+  const Tensor x = sample({4, batch, 3}, dtype);
   const std::optional<Tensor> lengths = padded ? std::optional((arange(batch) * 3 + 3) % 5) : std::nullopt;
   const ThreadCount one(1);
   const std::vector<Tensor> expected = results_and_gradients(layer, x, lengths);
@@ -119,6 +120,7 @@ TEST_CASE("recurrent layers give the same bits on any number of threads", "[kern
   check_any_thread_count<nn::GRU>(5, 131, true);
   check_any_thread_count<nn::LSTM>(13, 99, true);
   check_any_thread_count<nn::LSTM>(1, 203, false);
+  check_any_thread_count<nn::LSTM>(1, 200, false, float64);  // the least vectors cut this into runs of 100
 }
 
 TEST_CASE("a persistent tape can differentiate a recurrent layer twice, and jvp agrees") {
