@@ -68,8 +68,8 @@ def measure_threads(setup: Setup) -> Section:
         if len({output_of([*command, "--fingerprint"]) for command in (one, two, many)}) != 1:
             raise BenchError(f"the bits of {name} depend on the number of threads")
         rows.append(ratio_row(name, "ms", *times_of(two, one, setup), TWO_THREADS_TARGET))
-    for label, sizes in (("multiply-adds alone", []), ("copying alone", [str(COPIED_BYTES)])):
-        ceilings: list[Command] = [[setup.program("ceilings"), str(count), *sizes] for count in (2, 1)]
+    for label, copied in (("multiply-adds alone", 0), ("copying alone", COPIED_BYTES)):
+        ceilings: list[Command] = [[setup.program("ceilings"), str(count), str(copied)] for count in (2, 1)]
         with serving_all(ceilings) as (both, single):
             (times,), _, alone = race([both], {"": single}, str(setup.seconds), setup.rounds)
         rows.append(ratio_row(label, "ms", times, alone, None))

@@ -30,7 +30,7 @@ CLANG_TIDY = [
     "--extra-arg=-Wno-unknown-warning-option",
     "--extra-arg=-Wno-ignored-optimization-argument",
 ]
-UNKNOWN_TO_CLANG = {"-fno-gnu-unique", "--param=tsan-instrument-func-entry-exit=0"}
+UNKNOWN_TO_CLANG = {"-fno-gnu-unique", "-fsched-pressure", "--param=tsan-instrument-func-entry-exit=0"}
 # Parsing it is half the time of checking a test.
 TESTS_HEADER = ROOT / "test/pch/tests.hpp"
 
