@@ -77,6 +77,8 @@ configure() {
 
   local compiler toolchain setup=(meson setup)
   compiler=$(cached_compiler)
+  # Clang's precompiled headers hold their checkout's path, so no other checkout can use them.
+  if [[ $("${cxx[@]}" --version) == *clang* ]]; then export CCACHE_NAMESPACE=$root; fi
   # Meson reads these once, so a change needs a new folder.
   toolchain="$root $compiler $(command -v "${cxx[0]}" meson) ${CXXFLAGS-} ${LDFLAGS-}${2:+ $2}"
   if [[ $(cat "$build_dir/toolchain" 2>/dev/null) != "$toolchain" ]]; then
