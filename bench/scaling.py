@@ -21,7 +21,7 @@ TENFOLD = [
 LARGE = ["mlp", "cnn", "lstm", "transformer", "elementwise", "softmax", "reduce", "matmul"]
 TWO_THREADS_TARGET = 1.7
 PLANNED_CORES = 64
-# As much as the elementwise workload reads and writes.
+# For each thread, since memcpy changes its method with the size.
 COPIED_BYTES = 3 * 4 * 2**24
 # Ops that take less of a step are not listed.
 LEAST_SHARE = 0.02
@@ -69,7 +69,9 @@ def measure_threads(setup: Setup) -> Section:
             raise BenchError(f"the bits of {name} depend on the number of threads")
         rows.append(ratio_row(name, "ms", *times_of(two, one, setup), TWO_THREADS_TARGET))
     for label, copied in (("multiply-adds alone", 0), ("copying alone", COPIED_BYTES)):
-        ceilings: list[Command] = [[setup.program("ceilings"), str(count), str(copied)] for count in (2, 1)]
+        ceilings: list[Command] = [
+            [setup.program("ceilings"), str(count), str(count * copied)] for count in (2, 1)
+        ]
         with serving_all(ceilings) as (both, single):
             (times,), _, alone = race([both], {"": single}, str(setup.seconds), setup.rounds)
         rows.append(ratio_row(label, "ms", times, alone, None))
