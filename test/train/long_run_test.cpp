@@ -130,7 +130,7 @@ TEST_CASE("memory is flat over 100,000 steps", "[train][memory]") {
                                  writer.image("picture", job.net.out.weight, step);
                                }}));
   trainer.add(job.evaluation(100));
-  trainer.add(hooks::EarlyStopping::lowest("loss", {.patience = 1000}));
+  trainer.add(hooks::EarlyStopping::lowest("loss", {.patience = 2000}));  // more than there are evaluations
   Steps heap;
   heap.reserve(130);
   trainer.add(hooks::Every({.steps = 1000}, [&](Trainer& /*trainer*/) { heap.push_back(heap_bytes()); }));
