@@ -8,6 +8,7 @@
 
 #include "lib/core/kernels/updates.hpp"
 #include "lib/core/parallel.hpp"
+#include "ops/cpu/cache_sizes.hpp"
 #include "ops/cpu/cpu_backend.hpp"
 #include "ops/cpu/loop_plan.hpp"
 #include "ops/functors/update_rules.hpp"
@@ -20,7 +21,6 @@ using functor::UpdateRule;
 
 /// How many elements are widened, gathered or filled in at a time.
 constexpr std::int64_t block = 512;
-constexpr std::int64_t cache_line = 64;
 
 std::int64_t real_count(const TensorImpl& tensor) {
   return is_complex(tensor.dtype) ? 2 * tensor.size : tensor.size;
@@ -137,7 +137,7 @@ class Pass {
   void wide_rows(std::span<const std::int64_t> rows, std::int64_t width, std::int64_t begin,
                  std::int64_t end) const {
     constexpr std::int64_t rows_ahead = 4;
-    constexpr auto line = static_cast<std::int64_t>(cache_line / sizeof(T));
+    constexpr auto line = static_cast<std::int64_t>(cache_line_bytes / sizeof(T));
     const std::int64_t head = std::min(width, 8 * line);  // the processor fetches the rest of a row itself
     for (std::int64_t i = begin / width; i * width < end; ++i) {
       if (i + rows_ahead < std::ssize(rows)) {

@@ -74,7 +74,9 @@ template <class T>
 bool dots_pay(const Product<T>& p) {
   const ProductLoops<T>& loops = product_loops<T>();
   const bool has_many_registers = loops.panel_width > 2 * loops.lanes;
-  const std::int64_t most = has_many_registers ? 32 : p.m > p.n && p.n % loops.lanes == 0 ? 0 : 12;
+  const bool fills_tiles = p.m > p.n && p.n % loops.lanes == 0;
+  if (fills_tiles && !has_many_registers) return false;
+  const std::int64_t most = has_many_registers ? 32 : 12;
   return p.k >= 8 * loops.lanes && std::min(p.m, p.n) <= std::min(most, p.k / loops.lanes);
 }
 
